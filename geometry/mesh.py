@@ -1,0 +1,65 @@
+"""A triangle mesh with lazy topology.
+
+Half-edge 3f+c runs from corner c of face f to corner c+1, with the face on its left.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from geometry.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Vertices (n, 3) float64 and triangles (m, 3) int64, in the order of the file they came from.
+
+    `polygon` (m,) gives the file's polygon of each triangle, where the file had larger polygons.
+    """
+
+    vertices: Floats
+    faces: Ints
+    polygon: Ints | None = None
+
+    @cached_property
+    def area_vectors(self) -> Floats:
+        """(m, 3) face normals, each as long as its face's area."""
+        a, b, c = (self.vertices.take(corner, axis=0) for corner in self.faces.T)
+        return np.cross(b - a, c - a) / 2
+
+    @cached_property
+    def areas(self) -> Floats:
+        """(m,) face areas."""
+        return np.sqrt(np.einsum("ij,ij->i", self.area_vectors, self.area_vectors))
+
+    @cached_property
+    def tails(self) -> Ints:
+        """(3m,) the vertex that each half-edge leaves."""
+        return self.faces.ravel()
+
+    @cached_property
+    def heads(self) -> Ints:
+        """(3m,) the vertex that each half-edge reaches."""
+        return np.roll(self.faces, -1, axis=1).ravel()
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """(3m,) half-edge lengths."""
+        sides = self.vertices.take(self.heads, axis=0) - self.vertices.take(self.tails, axis=0)
+        return np.sqrt(np.einsum("ij,ij->i", sides, sides))
+
+    @cached_property
+    def twins(self) -> Ints:
+        """(3m,) the opposite half-edge, or -1 unless the edge has just two, running opposite ways."""
+        low, high = np.minimum(self.tails, self.heads), np.maximum(self.tails, self.heads)
+        keys = low * len(self.vertices) + high
+        order = np.argsort(keys)
+        starts = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
+        pairs = starts[:-1][np.diff(starts) == 2]
+        first, second = order[pairs], order[pairs + 1]
+        opposed = self.tails[first] != self.tails[second]
+        first, second = first[opposed], second[opposed]
+        twins = np.full(len(keys), -1)
+        twins[first], twins[second] = second, first
+        return twins

@@ -1,0 +1,5 @@
+"""Permutations and gluing instructions: the algebra of branched covers of the sphere."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,39 @@
+"""Reading text, writing atomically, and the place of the shipped tables."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hurwitz.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+_PACKAGED = Path(__file__).parent / "_tables"
+TABLES = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parent.parent / "tables"
+"""The tables folder: inside the package in a wheel, beside it in a checkout."""
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a file that a user saved, in whatever encoding."""
+    import charset_normalizer
+
+    match = charset_normalizer.from_path(path).best()
+    if match is None:
+        raise InputError(f"{path}: not a text file")
+    return str(match)
+
+
+@contextmanager
+def atomic(path: PathLike) -> Iterator[Path]:
+    """Yield a hidden path with the same suffix, which replaces `path` only if the block finishes."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{target} is a folder; give a file name")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".partial-{os.urandom(4).hex()}-{target.name}")
+    try:
+        yield partial
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

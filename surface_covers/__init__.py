@@ -1,0 +1,1 @@
+"""The `covers` command: each subcommand parses, calls the library and prints."""

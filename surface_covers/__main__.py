@@ -1,0 +1,3 @@
+from surface_covers.main import main
+
+main()

@@ -1,0 +1,5 @@
+"""Commands on ramification types and gluings."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Commands on networks of maps."""
+
+import click
+
+COMMANDS: list[click.Command] = []

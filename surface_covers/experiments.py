@@ -1,0 +1,5 @@
+"""Commands that train and apply networks."""
+
+import click
+
+COMMANDS: list[click.Command] = []

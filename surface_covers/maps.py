@@ -1,0 +1,5 @@
+"""Commands that make and use toric maps."""
+
+import click
+
+COMMANDS: list[click.Command] = []

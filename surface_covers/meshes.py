@@ -1,0 +1,5 @@
+"""Commands that examine and remesh meshes."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Commands on spherical signals."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,42 @@
+"""Options and reporting shared by the commands that run batches."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from hurwitz.batch_files import Converted
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def batch_options(command: Command) -> Command:
+    """Give a command the parameters `workers` and `scheduler`."""
+    workers = click.option(
+        "--workers",
+        type=click.IntRange(min=0),
+        default=1,
+        show_default=True,
+        help="Local processes; 0 is one a core.",
+    )
+    scheduler = click.option(
+        "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, which must see the same files."
+    )
+    return workers(scheduler(command))
+
+
+def report(results: Iterable["Converted"]) -> int:
+    """Print each output's path, then each failure and a summary. Return the exit code."""
+    written, skipped, errors = 0, 0, []
+    for result in results:
+        if result.error is not None:
+            errors.append(result.error)
+            continue
+        click.echo(result.target)
+        written += not result.skipped
+        skipped += result.skipped
+    for error in errors:
+        click.echo(f"covers: {error}", err=True)
+    click.echo(f"{written} written, {skipped} up to date, {len(errors)} failed", err=True)
+    return 2 if errors else 0

@@ -1,0 +1,110 @@
+"""Gluing instructions: tuples of permutations, and the conditions of Theorem 1."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from hurwitz import permutations as perm
+from hurwitz.errors import InputError
+from hurwitz.notation import format_permutation, parse_permutations
+from hurwitz.permutations import Permutation
+from hurwitz.ramification import Ramification
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Gluing:
+    """k permutations of d sheets, as 0-based images. Any tuple can be held, valid or not.
+
+    >>> gluing = Gluing.parse("(1,2,3),(1,2,3),(1,2,3)")
+    >>> gluing.is_product_one, gluing.is_transitive, gluing.genus, gluing.automorphisms
+    (True, True, 1, 3)
+    """
+
+    permutations: tuple[Permutation, ...]
+
+    def __init__(self, permutations: Iterable[Iterable[int]]) -> None:
+        try:
+            rows = tuple(tuple(map(operator.index, row)) for row in permutations)
+        except TypeError:
+            raise InputError("a gluing is a list of lists of whole numbers; parse() reads text") from None
+        if not rows or not rows[0]:
+            raise InputError("a gluing needs one or more permutations of one or more sheets")
+        sheets = list(range(len(rows[0])))
+        for number, row in enumerate(rows, 1):
+            if sorted(row) != sheets:
+                raise InputError(f"list {number} is not a permutation of the {len(sheets)} sheets")
+        object.__setattr__(self, "permutations", rows)
+
+    @classmethod
+    def parse(cls, text: str, degree: int | None = None) -> "Gluing":
+        """Read 1-based cycle notation. The degree is the largest sheet named, unless it is given."""
+        return cls(parse_permutations(text, degree))
+
+    @property
+    def array(self) -> "np.ndarray":
+        """The images, of shape (k, d)."""
+        import numpy as np
+
+        return np.array(self.permutations)
+
+    @property
+    def degree(self) -> int:
+        return len(self.permutations[0])
+
+    @property
+    def points(self) -> int:
+        return len(self.permutations)
+
+    @cached_property
+    def kind(self) -> Ramification:
+        return Ramification(map(perm.cycle_type, self.permutations))
+
+    @property
+    def is_product_one(self) -> bool:
+        return perm.product(self.permutations) == tuple(range(self.degree))
+
+    @property
+    def is_transitive(self) -> bool:
+        return len(perm.orbit(self.permutations, 0)) == self.degree
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether the tuple describes a connected cover that branches at its k points only."""
+        return self.is_product_one and self.is_transitive
+
+    @property
+    def genus(self) -> int | None:
+        """The genus of the cover, or None if the tuple is not valid."""
+        return self.kind.genus if self.is_valid else None
+
+    def conjugate(self, by: Sequence[int]) -> "Gluing":
+        """The same cover with each sheet s renamed by[s]."""
+        return Gluing(perm.conjugate(row, by) for row in self.permutations)
+
+    def braid(self, i: int, inverse: bool = False) -> "Gluing":
+        """The Hurwitz move (a, b) -> (b, b^-1 a b) on the 0-based places i and i + 1, or its inverse."""
+        if not 0 <= i < self.points - 1:
+            raise InputError(f"a braid move on {self.points} points needs 0 <= i < {self.points - 1}")
+        a, b = self.permutations[i : i + 2]
+        pair = (perm.conjugate(b, perm.inverse(a)), a) if inverse else (b, perm.conjugate(a, b))
+        return Gluing(self.permutations[:i] + pair + self.permutations[i + 2 :])
+
+    def canonical(self) -> "Gluing":
+        """The conjugate that every conjugate of this tuple gives."""
+        return min(
+            (self.conjugate(perm.inverse(perm.orbit(self.permutations, s))) for s in range(self.degree)),
+            key=lambda gluing: gluing.permutations,
+        )
+
+    def __str__(self) -> str:
+        last = self.degree - 1
+        unnamed = last > 0 and all(row[last] == last for row in self.permutations)
+        return ",".join(format_permutation(row, mark_degree=unnamed) for row in self.permutations)
+
+    def __repr__(self) -> str:
+        return f"Gluing.parse({str(self)!r})"

@@ -1,0 +1,1 @@
+from .pipeline import to_surface as to_surface

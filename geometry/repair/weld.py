@@ -1,0 +1,106 @@
+"""Joining what a file stores apart: triangle soups, seams and T-junctions.
+
+Only vertices on open edges are joined, so a closed surface that touches itself stays as it is.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from geometry.arrays import Ints
+from geometry.repair.draft import Draft, following
+from geometry.repair.findings import Findings
+from geometry.repair.graphs import components, first_equal, leaders
+from geometry.repair.slivers import FLATNESS, degenerate, longest_sides
+from hurwitz.errors import InputError
+
+GAP = 0.1
+"""Open vertices are one if they are closer than this share of the shortest edge at either."""
+
+
+def weld(draft: Draft, found: Findings) -> Draft:
+    """Join seams, collapse edges of no length, and drop the faces that repeat a vertex or a face."""
+    place = first_equal(draft.vertices + 0.0)  # Adding zero makes -0.0 equal to 0.0.
+    draft = _distinct(_merge(draft, np.arange(len(place)), found), place, found)
+    rim = _open_vertices(draft)
+    if len(rim):
+        target = np.arange(len(place))
+        target[rim] = rim[leaders(place[rim])]
+        welded = _merge(draft, target, found)
+        welded = _merge(welded, _near_seams(welded), found)
+        found.add("welded", draft.used.sum() - welded.used.sum())
+        draft = welded
+    short = draft.lengths <= FLATNESS * np.repeat(longest_sides(draft), 3)
+    if short.any():
+        draft = _merge(draft, leaders(components(len(place), draft.tails[short], draft.heads[short])), found)
+    return _distinct(_stitch_junctions(draft, found), place, found) if len(rim) or short.any() else draft
+
+
+def _merge(draft: Draft, target: Ints, found: Findings) -> Draft:
+    """Rename each vertex to its target, and drop the faces that are left with a vertex twice."""
+    if (target[draft.faces] != draft.faces).any():
+        draft = replace(draft, faces=target[draft.faces])
+    a, b, c = draft.faces.T
+    proper = (a != b) & (b != c) & (c != a)
+    found.add("degenerate", (~proper).sum())
+    draft = draft.keep(proper)
+    if degenerate(draft).all():
+        raise InputError("the mesh has no area: the corners of every face coincide or lie in line")
+    return draft
+
+
+def _distinct(draft: Draft, place: Ints, found: Findings) -> Draft:
+    """Keep the first of the faces that have the same corners, in any order."""
+    first = first_equal(np.sort(place[draft.faces], axis=1)) == np.arange(len(draft.faces))
+    found.add("duplicates", (~first).sum())
+    return draft.keep(first)
+
+
+def _open_vertices(draft: Draft) -> Ints:
+    alone = draft.sharing == 1
+    return np.flatnonzero(np.bincount(np.concatenate([draft.tails[alone], draft.heads[alone]])))
+
+
+def _near_seams(draft: Draft) -> Ints:
+    """The vertex that each one becomes, where rounding has left the two sides of a seam apart."""
+    rim, target = _open_vertices(draft), np.arange(len(draft.vertices))
+    if len(rim) < 2:
+        return target
+    shortest = np.full(len(target), np.inf)
+    np.minimum.at(shortest, draft.tails, draft.lengths)
+    np.minimum.at(shortest, draft.heads, draft.lengths)
+    reach, points = GAP * shortest[rim], draft.vertices[rim]
+    distance, other = KDTree(points).query(points, k=range(2, min(len(rim), 8) + 1))
+    close = distance <= np.minimum(reach[:, None], reach[other])
+    if close[:, 0].mean() > 0.5:
+        # Most gaps are seams, so they measure the noise, which the corners of slivers have too.
+        close |= distance <= 3 * np.median(distance[close])
+    target[rim] = rim[leaders(components(len(rim), np.nonzero(close)[0], other[close]))]
+    return target
+
+
+def _stitch_junctions(draft: Draft, found: Findings) -> Draft:
+    """Break open edges at the open vertices that lie on them."""
+    for _ in range(8):
+        rim, alone = _open_vertices(draft), np.flatnonzero(draft.sharing == 1)
+        if len(rim) < 4:
+            break
+        start = draft.vertices[draft.tails[alone]]
+        side, length = draft.vertices[draft.heads[alone]] - start, draft.lengths[alone, None]
+        near = rim[KDTree(draft.vertices[rim]).query(start + side / 2, k=min(len(rim), 6))[1]]
+        offset = draft.vertices[near] - start[:, None]
+        along = np.einsum("ekj,ej->ek", offset, side) / np.maximum(length**2, 1e-300)
+        aside = np.linalg.norm(offset - along[..., None] * side[:, None], axis=2)
+        height = 2 * draft.areas[alone // 3, None] / np.maximum(length, 1e-300)
+        # The gap must be small beside the face, and beside both parts of the edge.
+        room = np.minimum(np.minimum(along, 1 - along) * length, height)
+        on = (aside < 1e-3 * room) & (room > 1e-5 * length) & (near != draft.heads[following(alone), None])
+        hit = np.flatnonzero(on.any(axis=1))
+        if not len(hit):
+            break
+        vertex = np.full(len(draft.tails), -1)
+        vertex[alone[hit]] = near[hit, on[hit].argmax(axis=1)]
+        found.add("junctions", len(hit))
+        draft = draft.insert(vertex)
+    return draft

@@ -3,3 +3,8 @@ from .meshes import MeshLike as MeshLike
 from .meshes import as_mesh as as_mesh
 from .meshes import read_mesh as read_mesh
 from .meshes import write_mesh as write_mesh
+from .signals import SIGNAL_SUFFIXES as SIGNAL_SUFFIXES
+from .signals import Signal as Signal
+from .signals import read_signal as read_signal
+from .signals import read_values as read_values
+from .signals import write_signal as write_signal

@@ -11,7 +11,7 @@ import numpy as np
 
 from geometry.io import formats, text
 from geometry.io.polygons import Polygons, checked
-from geometry.io.solids import read_solid
+from geometry.io.solids import SOLID_FORMATS, read_solid
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError, MissingExtra
 from hurwitz.files import PathLike, atomic
@@ -29,7 +29,7 @@ _READERS: dict[str, Callable[[Path], Polygons]] = {
     **dict.fromkeys((".gltf", ".glb"), formats.read_gltf),
     **dict.fromkeys((".gii", ".gii.gz"), formats.read_gifti),
     **dict.fromkeys(_FREESURFER, formats.read_freesurfer),
-    **dict.fromkeys((".step", ".stp", ".iges", ".igs", ".brep"), read_solid),
+    **dict.fromkeys(SOLID_FORMATS, read_solid),
 }
 MESH_SUFFIXES = tuple(_READERS)
 """Lower-case endings of mesh files, for `name.lower().endswith(MESH_SUFFIXES)`."""

@@ -16,11 +16,13 @@ from geometry.surface import Surface
 from hurwitz.errors import InputError
 
 
-def to_surface(mesh: Mesh, *, strict: bool = False, min_vertices: int = 0) -> Surface:
+def to_surface(
+    mesh: Mesh, *, strict: bool = False, min_vertices: int = 0, found: Findings | None = None
+) -> Surface:
     """A closed, connected, outward genus-0 manifold that stands for the mesh, which is left as it is.
 
     A mesh with fewer than `min_vertices` is refined. With `strict` nothing is changed: a mesh that
-    has a defect, or under a quarter of that many vertices, is refused.
+    has a defect, or under a quarter of that many vertices, is refused. `found` receives the counts.
 
     Raises:
         InputError: The mesh has no area, no piece holds most of it, or `strict` forbids a repair.
@@ -29,7 +31,7 @@ def to_surface(mesh: Mesh, *, strict: bool = False, min_vertices: int = 0) -> Su
     >>> to_surface(Mesh(corners, np.array([[0, 2, 1], [0, 1, 3], [1, 3, 2]]))).repairs
     ('oriented 1 inward face', 'closed 1 hole')
     """
-    found, clean = Findings(), is_sphere(mesh)
+    found, clean = found or Findings(), is_sphere(mesh)
     if clean and len(mesh.vertices) >= (min_vertices // 4 if strict else min_vertices):
         return Surface.unchanged(mesh)
     draft = Draft.of(mesh) if clean else repair(mesh, found)

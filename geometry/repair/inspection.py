@@ -1,0 +1,89 @@
+"""A mesh's topology, and what repair would do about it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geometry.mesh import Mesh
+from geometry.repair.draft import Draft
+from geometry.repair.findings import Findings
+from geometry.repair.graphs import components
+from geometry.repair.pipeline import to_surface
+from hurwitz.errors import InputError
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """Counts for the triangles as the file has them, and the outcome of `to_surface`.
+
+    Attributes:
+        pieces: Sets of faces that are joined by vertices.
+        boundary_edges: Edges with one face.
+        non_manifold_edges: Edges with more than two.
+        euler_characteristic: Used vertices, less edges, plus triangles.
+        genus: The handles of the largest piece, once it is welded and closed; None after a refusal.
+        added_area: The caps' share of the repaired surface's area.
+        refusal: Why the mesh cannot be repaired, or None.
+    """
+
+    vertices: int
+    faces: int
+    triangles: int
+    edges: int
+    pieces: int
+    boundary_edges: int
+    non_manifold_edges: int
+    euler_characteristic: int
+    genus: int | None
+    repairs: tuple[str, ...]
+    added_area: float
+    refusal: str | None
+
+    def __str__(self) -> str:
+        split = f" ({self.triangles:,} triangles)" * (self.triangles != self.faces)
+        if self.refusal:
+            verdict = f"Repair would refuse it: {self.refusal}."
+        elif self.repairs:
+            verdict = "\n  ".join(["Repair, in memory, would report:", *self.repairs])
+            verdict += f"\nCaps would be {100 * self.added_area:.2g}% of the area." * (self.added_area > 0)
+        else:
+            verdict = "A closed manifold of genus 0: no repair is needed."
+        rows = {
+            "vertices": f"{self.vertices:,}",
+            "faces": f"{self.faces:,}{split}",
+            "edges": f"{self.edges:,} ({self.boundary_edges:,} boundary, {self.non_manifold_edges:,} non-manifold)",
+            "pieces": f"{self.pieces:,}",
+            "Euler characteristic": self.euler_characteristic,
+            "genus": "undefined" if self.genus is None else self.genus,
+        }
+        return "\n".join([*(f"{name:<22}{value}" for name, value in rows.items()), verdict])
+
+
+def inspect(mesh: Mesh, min_vertices: int = 0) -> Inspection:
+    """Count a mesh's parts and try to repair it.
+
+    >>> print(inspect(Mesh(np.eye(3), np.array([[0, 1, 2]]))).repairs)
+    ('closed 1 hole',)
+    """
+    draft, found = Draft.of(mesh), Findings()
+    sharing, piece = np.bincount(draft.edges), components(len(mesh.vertices), draft.tails, draft.heads)
+    try:
+        surface = to_surface(mesh, min_vertices=min_vertices, found=found)
+        areas, refusal = surface.mesh.areas, None
+        repairs, added = surface.repairs, float(areas[surface.source_face < 0].sum() / areas.sum())
+    except InputError as error:
+        repairs, added, refusal = (), 0.0, str(error)
+    return Inspection(
+        vertices=len(mesh.vertices),
+        faces=len(mesh.faces) if mesh.polygon is None else int(mesh.polygon[-1]) + 1,
+        triangles=len(mesh.faces),
+        edges=len(sharing),
+        pieces=len(np.unique(piece[draft.used])),
+        boundary_edges=int((sharing == 1).sum()),
+        non_manifold_edges=int((sharing > 2).sum()),
+        euler_characteristic=int(draft.used.sum()) - len(sharing) + len(mesh.faces),
+        genus=None if refusal else found.counts["handles"],
+        repairs=repairs,
+        added_area=added,
+        refusal=refusal,
+    )

@@ -23,11 +23,14 @@ def solid(gmsh: Any, job: Mapping[str, Any]) -> None:
 
 
 def remesh(gmsh: Any, job: Mapping[str, Any]) -> None:
-    """Load a surface, with edges that grow from `near` at the points to `far` at the distance `reach`."""
-    surface = gmsh.model.addDiscreteEntity(2)
-    gmsh.model.mesh.addNodes(2, surface, np.arange(len(job["vertices"])) + 1, job["vertices"].ravel())
-    gmsh.model.mesh.addElementsByType(surface, TRIANGLE, [], job["faces"].ravel() + 1)
-    gmsh.model.mesh.classifySurfaces(float(job["crease"]), True, True, np.pi)
+    """Load discs, with edges that grow from `near` at the points to `far` at the distance `reach`."""
+    patches = [gmsh.model.addDiscreteEntity(2) for _ in range(job["patch"].max() + 1)]
+    gmsh.model.mesh.addNodes(2, patches[0], np.arange(len(job["vertices"])) + 1, job["vertices"].ravel())
+    for index, patch in enumerate(patches):
+        gmsh.model.mesh.addElementsByType(
+            patch, TRIANGLE, [], job["faces"][job["patch"] == index].ravel() + 1
+        )
+    gmsh.model.mesh.createTopology(makeSimplyConnected=False)
     gmsh.model.mesh.createGeometry()
     near, far, reach = (float(job[name]) for name in ("near", "far", "reach"))
     field, cones = gmsh.model.mesh.field, []
@@ -39,6 +42,9 @@ def remesh(gmsh: Any, job: Mapping[str, Any]) -> None:
         field.setNumbers(least := field.add("Min"), "FieldsList", cones)
         field.setAsBackgroundMesh(least)
     _set(gmsh, MeshSizeMax=far, MeshSizeExtendFromBoundary=0, MeshSizeFromPoints=0)
+    # Trying again can take for ever. A disc that fails leaves a hole, which repair closes.
+    _set(gmsh, MaxRetries=0, AlgorithmSwitchOnFailure=0)
+    gmsh.option.setNumber("General.AbortOnError", 0)
 
 
 def edge_for(area: float, vertices: int) -> float:

@@ -116,3 +116,17 @@ class Draft(Mesh):
         faces[left[won]], faces[right[won]] = self.flipped_faces(half_edges[won])
         source[left[won]] = source[right[won]]
         return replace(self, faces=faces, source=source)
+
+    def delaunay(self) -> "Draft":
+        """After a few rounds of flipping the edges whose opposite angles sum to more than a half turn."""
+        draft, every = self, np.arange(len(self.tails))
+        for _ in range(12):
+            squares = draft.lengths**2
+            cosine = squares[following(every)] + squares[following(every, 2)] - squares
+            angle = np.arctan2(4 * np.repeat(draft.areas, 3), cosine)
+            excess = angle + angle[draft.twins] - np.pi
+            bad = np.flatnonzero((draft.twins > every) & (excess > 1e-3))
+            if not len(bad) or (flipped := draft.flip(bad[np.argsort(-excess[bad])])) is draft:
+                break
+            draft = flipped
+        return draft

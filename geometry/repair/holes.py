@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from geometry.arrays import Floats, Ints
-from geometry.repair.draft import Draft, following
+from geometry.repair.draft import Draft
 from geometry.repair.slivers import longest_sides
 
 EXACT = 96
@@ -138,7 +138,7 @@ def _refine(cap: Draft) -> Draft:
     spacing = np.bincount(ends, np.tile(cap.lengths[opened], 2)) / np.bincount(ends)
     tree = KDTree(cap.vertices)
     for _ in range(20):
-        cap = _delaunay(cap)
+        cap = cap.delaunay()
         long = (cap.twins >= 0) & (cap.lengths == np.repeat(longest_sides(cap), 3))
         distance, nearest = tree.query((cap.vertices[cap.tails[long]] + cap.vertices[cap.heads[long]]) / 2)
         long[long] = cap.lengths[long] > 2 * (spacing[nearest] + GRADING * distance)
@@ -148,18 +148,4 @@ def _refine(cap: Draft) -> Draft:
         sums = np.column_stack([np.bincount(cap.tails, axis) for axis in cap.vertices[cap.heads].T])
         inner = (cap.vertices[rim:] + sums[rim:] / np.bincount(cap.tails)[rim:, None]) / 2
         cap = replace(cap, vertices=np.concatenate([cap.vertices[:rim], inner]))
-    return cap
-
-
-def _delaunay(cap: Draft) -> Draft:
-    """Flip the inner edges whose opposite angles sum to more than a half turn."""
-    for _ in range(12):
-        every, squares = np.arange(len(cap.tails)), cap.lengths**2
-        cosine = squares[following(every)] + squares[following(every, 2)] - squares
-        angle = np.arctan2(4 * np.repeat(cap.areas, 3), cosine)
-        excess = angle + angle[cap.twins] - np.pi
-        bad = np.flatnonzero((cap.twins > every) & (excess > 1e-3))
-        if not len(bad) or (flipped := cap.flip(bad[np.argsort(-excess[bad])])) is cap:
-            break
-        cap = flipped
     return cap

@@ -93,11 +93,26 @@ def convert(
             yield finished[source]
             continue
         outcome = next(outcomes)
-        named = outcome.error is None or source.name in outcome.error
-        yield Converted(
-            source, target, outcome.value, outcome.error if named else f"{source}: {outcome.error}"
-        )
+        yield Converted(source, target, outcome.value, naming(source, outcome.error))
     next(outcomes, None)  # Lets the batch close its workers.
+
+
+def naming(source: Path, error: str | None) -> str | None:
+    """A job's error, led by its source unless it names that already."""
+    return error if error is None or source.name in error else f"{source}: {error}"
+
+
+def files_under(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """The files at any depth that end so in any letter case, sorted, without hidden ones."""
+    paths = []
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__MACOSX")):
+            continue
+        if path.is_dir():
+            paths += files_under(path, suffixes)
+        elif path.name.lower().endswith(suffixes):
+            paths.append(path)
+    return paths
 
 
 def _receipt_path(target: Path) -> Path:

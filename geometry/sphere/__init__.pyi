@@ -1,0 +1,5 @@
+from .grid import SphereGrid as SphereGrid
+from .grid import sphere_grid as sphere_grid
+from .rays import Rays as Rays
+from .signal import Shape as Shape
+from .signal import raycast as raycast

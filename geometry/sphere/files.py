@@ -1,0 +1,92 @@
+"""Ray-cast images on disk, and their picture (Figure 8)."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hurwitz.batch_files import Converted, convert, files_under
+from hurwitz.errors import InputError
+from hurwitz.files import PathLike, atomic
+
+if TYPE_CHECKING:
+    from geometry.arrays import Floats
+    from geometry.mesh import Mesh
+
+FORMAT_VERSION = 1
+
+
+def raycast_files(
+    meshes: Sequence[PathLike],
+    out: PathLike,
+    *,
+    size: int = 128,
+    gluing: str | None = None,
+    projection: str = "toric",
+    engine: str = "sweep",
+    preview: bool = False,
+    workers: int = 1,
+    scheduler: str | None = None,
+) -> Iterator[Converted]:
+    """Write each mesh's signal into the folder `out`, or one mesh's to the `.npz` file `out`.
+
+    A folder among `meshes` stands for the meshes under it. A preview is a `.png` beside its `.npz`.
+    """
+    from geometry.io import MESH_SUFFIXES
+    from geometry.sphere.grid import sphere_grid
+
+    sources = [
+        path
+        for mesh in map(Path, meshes)
+        for path in (files_under(mesh, MESH_SUFFIXES) if mesh.is_dir() else [mesh])
+    ]
+    if not sources:
+        raise InputError(f"no meshes in {', '.join(map(str, meshes))}")
+    sphere_grid(size, gluing, projection)  # A bad option is one error, not one for each mesh.
+    options = {"grid": (size, gluing, projection), "engine": engine, "preview": preview}
+    write, target = partial(_write, **options), Path(out)
+    if target.suffix.lower() != ".npz" or target.is_dir():
+        key = ("raycast", FORMAT_VERSION, options)
+        return convert(
+            write, sources, out, ".npz", key, workers=workers, scheduler=scheduler, label="casting"
+        )
+    if len(sources) > 1:
+        raise InputError(f"{out} names one file; several meshes need a folder")
+    if target.resolve() == sources[0].resolve():
+        raise InputError(f"{out} is the input; choose another output")
+    return iter([Converted(sources[0], target, write(sources[0], target))])
+
+
+def _write(source: Path, target: Path, grid: tuple[Any, ...], engine: str, preview: bool) -> None:
+    import numpy as np
+
+    from geometry.io import read_mesh
+    from geometry.sphere.grid import sphere_grid
+    from geometry.sphere.signal import CHANNELS, raycast
+
+    mesh, pixels = read_mesh(source), sphere_grid(*grid)
+    image = raycast(mesh, pixels, engine=engine)
+    if preview:
+        write_preview(target.with_suffix(".png"), mesh, image)
+    directions = pixels.directions.astype(np.float32)
+    with atomic(target) as path, path.open("wb") as file:
+        np.savez(file, format_version=FORMAT_VERSION, image=image, directions=directions, channels=CHANNELS)
+
+
+def write_preview(path: PathLike, mesh: "Mesh", image: "Floats") -> None:
+    """The mesh in its sphere, beside the six channels of its image."""
+    import numpy as np
+    from matplotlib.figure import Figure
+
+    from geometry.pictures import draw_surface
+    from geometry.sphere.signal import CHANNELS
+
+    figure = Figure(figsize=(11, 4.6), layout="constrained")
+    panels = figure.subplot_mosaic([["mesh", "mesh", *CHANNELS[:3]], ["mesh", "mesh", *CHANNELS[3:]]])
+    draw_surface(panels["mesh"], mesh, np.full((len(mesh.faces), 3), 0.8))
+    for channel, name in enumerate(CHANNELS):
+        panels[name].imshow(image[..., channel], "viridis", vmin=0, vmax=1, origin="lower")
+        panels[name].set_title(name)
+        panels[name].set_axis_off()
+    with atomic(path) as partial_path:
+        figure.savefig(partial_path)

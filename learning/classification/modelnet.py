@@ -1,0 +1,86 @@
+"""ModelNet40 and ModelNet10 classification (Section 5.3, Table 2)."""
+
+from pathlib import Path
+from typing import Any
+
+from hurwitz.files import PathLike
+from learning.classification import experiment
+from learning.classification.casting import Casting
+from learning.classification.layouts import class_folders
+from learning.classification.recipes import RayRecipe
+from learning.recipes import Schedule, choose
+
+PRESETS = {
+    "quick": RayRecipe(
+        schedule=Schedule(1200, batch=32, rate=1e-3, epochs=4),
+        network="resnet18.a1_in1k",
+        signal=Casting(size=96, normals=True, stretch=0.15, mirror=True),
+        votes=4,
+    ),
+    "cpu": RayRecipe(
+        schedule=Schedule(6000, batch=32, rate=1e-3, epochs=4),
+        network="resnet18.a1_in1k",
+        signal=Casting(size=128, normals=True, stretch=0.15, mirror=True),
+        votes=8,
+    ),
+    "paper": RayRecipe(
+        schedule=Schedule(1, batch=16, optimiser="adam", rate=5e-4, weight_decay=0, decay=0.995, epochs=300),
+        network="inception_v3",
+        signal=Casting(),
+        smoothing=0,
+        balance=False,
+    ),
+}
+
+TABLE_2 = [
+    ("Learning Gims", "mesh", "83.9%"),
+    ("3DShapeNets", "voxels", "84.7%"),
+    ("VoxNet", "voxels", "85.9%"),
+    ("PointNet", "points", "89.2%"),
+    ("PointNet++", "points", "91.9%"),
+    ("Dynamic graph CNN", "points", "92.2%"),
+    ("PCNN", "points", "92.3%"),
+    ("Spherical CNN", "spherical", "85.0%"),
+    ("SO(3) equivariant CNNs", "spherical", "88.9%"),
+    ("Spherical on unstructured grid", "spherical", "90.5%"),
+    ("Octahedron unfolding (rot z)", "spherical", "90.2%"),
+    ("Equirectangular projection (rot z)", "spherical", "90.1%"),
+    ("The paper", "spherical", "91.6%"),
+    ("The paper (rot z)", "spherical", "91.0%"),
+]
+
+
+def reproduce(
+    data: Path,
+    preset: str,
+    out: Path,
+    *,
+    seed: int = 0,
+    cache: PathLike | None = None,
+    workers: int = 0,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Run on CLASS/{train,test}/. The settings `rotation="z"` and `projection` give Table 2's other rows."""
+    recipe = choose(PRESETS, preset, **settings)
+    items = experiment.require_test(class_folders(data), data)
+    if preset == "paper":
+        # Aligned, 300 epochs; rotated, 100 epochs of ten rotations each.
+        epochs, copies = (300, 1) if recipe.signal.rotation == "none" else (100, 10)
+        recipe = experiment.by_epochs(recipe, items, settings.get("epochs", epochs), copies, settings)
+    metrics = experiment.run(items, recipe, out, seed, cache, workers, scheduler).metrics
+    name = f"ModelNet{len({item.label for item in items})}"
+    turned = {"none": "", "z": ", rot z", "any": ", any rotation"}[recipe.signal.rotation]
+    ours = (
+        f"This run ({preset}, {recipe.signal.projection}{turned})",
+        "spherical",
+        f"{metrics['accuracy']:.1%}",
+    )
+    rows = [(*row, "ModelNet40, 2468 test shapes") for row in TABLE_2]
+    rows.append((*ours, f"{name}, {metrics['test_shapes']} test shapes"))
+    note = (
+        "The other rows are the paper's Table 2, where its own are the peak over epochs on the test set. "
+        "This run's checkpoint was chosen on validation shapes. Only rows with the same data compare."
+    )
+    metrics = {"benchmark": name, "preset": preset} | metrics
+    return experiment.finish(out, metrics, ("Method", "Inputs", "Accuracy", "Data"), rows, note)

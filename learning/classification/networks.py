@@ -1,0 +1,33 @@
+"""Image classifiers from timm, among them the paper's Inception v3."""
+
+import timm
+from torch import nn
+
+from hurwitz.errors import InputError
+from learning.periodic import make_periodic
+
+
+def classifier(
+    name: str, channels: int, classes: int, *, periodic: bool = True, pretrained: bool = False
+) -> nn.Module:
+    """A timm model. A name with a tag, such as resnet18.a1_in1k, can start from those weights."""
+    if not timm.is_model(name):
+        raise InputError(f"timm has no network {name!r}")
+    if name.startswith("inception_v3"):
+        return inception(channels, classes, periodic=periodic)
+    model = timm.create_model(
+        name, pretrained=pretrained and "." in name, in_chans=channels, num_classes=classes
+    )
+    return make_periodic(model) if periodic else model
+
+
+def inception(channels: int = 6, classes: int = 40, *, periodic: bool = True) -> nn.Module:
+    """Inception v3 as in Section 5.2: without its first, strided convolution, so its stride is 16.
+
+    Every layer keeps the image's size before striding. Unlike in the authors' code, the average pools
+    wrap round too.
+    """
+    model = timm.create_model("inception_v3", num_classes=classes)
+    model.Conv2d_1a_3x3 = nn.Identity()
+    model.Conv2d_2a_3x3.conv = nn.Conv2d(channels, 32, 3, bias=False)
+    return make_periodic(model) if periodic else model

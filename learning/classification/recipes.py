@@ -1,0 +1,43 @@
+"""The settings of a classifier, for soups seen by rays and for surfaces drawn whole."""
+
+from dataclasses import dataclass
+
+from learning.classification.casting import Casting
+from learning.classification.drawing import Drawing
+from learning.recipes import Schedule, require_positive
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Recipe:
+    """The settings that both kinds share.
+
+    Attributes:
+        network: A timm model. With a tag, as in resnet18.a1_in1k, it starts from those weights.
+        votes: The views of a test shape whose logits are summed.
+        smoothing: Label smoothing.
+        balance: Weigh classes alike, whatever their sizes, in the loss and in validation.
+        holdout: The share of each class's training shapes kept for validation, unless there is such a split.
+    """
+
+    schedule: Schedule
+    network: str
+    votes: int = 1
+    smoothing: float = 0.1
+    balance: bool = True
+    holdout: float = 0.1
+
+    def __post_init__(self) -> None:
+        require_positive(self, "votes")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RayRecipe(_Recipe):
+    signal: Casting
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurfaceRecipe(_Recipe):
+    signal: Drawing
+
+
+Recipe = RayRecipe | SurfaceRecipe

@@ -6,3 +6,4 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]
+Complexes = NDArray[np.complexfloating]

@@ -1,0 +1,103 @@
+"""Where to branch: the tips of the limbs (Appendix B), or farthest points (Section 4.1)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numba import njit
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from geometry.arrays import Floats, Ints
+from geometry.surface import Surface
+
+LIMB_LENGTH = 0.07
+"""The least length of a limb, on a surface of unit area. A human's head has 0.2, a finger 0.05."""
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    """Distances along the edges of a surface scaled to unit area."""
+
+    surface: Surface
+
+    @cached_property
+    def graph(self) -> csr_array:
+        mesh = self.surface.mesh
+        ends = mesh.tails.astype(np.int32), mesh.heads.astype(np.int32)
+        return csr_array((mesh.lengths / np.sqrt(mesh.areas.sum()), ends))
+
+    @cached_property
+    def remoteness(self) -> Floats:
+        """(n,) mean squared distance to a few far-apart vertices: average geodesic distance, cheaply."""
+        fields = [dijkstra(self.graph, indices=0)]
+        for _ in range(5):
+            fields.append(dijkstra(self.graph, indices=np.min(fields[1:] or fields, axis=0).argmax()))
+        return np.mean(np.square(fields[1:]), axis=0)
+
+    @cached_property
+    def _from_centre(self) -> tuple[Floats, Ints]:
+        return dijkstra(self.graph, indices=self.remoteness.argmin(), return_predecessors=True)
+
+    @cached_property
+    def _preference(self) -> Floats:
+        """(n,) 1 on the input's own surface, and almost 0 inside the caps that repair added."""
+        preference = np.full(len(self.surface.mesh.vertices), 1e-6)
+        preference[self.surface.mesh.faces[self.surface.source_face >= 0]] = 1
+        return preference
+
+    @cached_property
+    def limbs(self) -> tuple[Ints, Floats]:
+        """The tips of the limbs, longest first, and how far each stands out from the rest."""
+        height = self._from_centre[0] * self._preference
+        lengths = _prominence(height, np.argsort(-height, kind="stable"), self.graph.indptr, self.graph.indices)
+        tips = np.flatnonzero(lengths > LIMB_LENGTH)
+        tips = tips[np.argsort(-lengths[tips], kind="stable")]
+        return tips, lengths[tips]
+
+    def neighbours(self, vertex: int) -> Ints:
+        return self.graph.indices[self.graph.indptr[vertex] : self.graph.indptr[vertex + 1]]
+
+    def choose(self, count: int, *, extremities: bool = True) -> Ints:
+        """Up to `count` vertices, no two adjacent: limb tips if wanted, and then farthest points.
+
+        Between adjacent branch points, a whole sheet can collapse onto their edge.
+        """
+        tips = self.limbs[0][:count].tolist() if extremities else []
+        points = tips or [int(self._from_centre[0].argmax())]
+        for _ in range(len(points), count):
+            distance = dijkstra(self.graph, indices=points, min_only=True) * self._preference
+            distance[np.concatenate([self.neighbours(point) for point in points])] = 0
+            if not distance.any():
+                break
+            points.append(int(distance.argmax()))
+        return np.array(points)
+
+    def tree(self, points: Ints) -> Ints:
+        """(n,) parents in the shortest-path tree from the most central vertex that is not a branch point."""
+        if self.remoteness.argmin() not in points:
+            return self._from_centre[1]
+        remoteness = self.remoteness.copy()
+        remoteness[points] = np.inf
+        return dijkstra(self.graph, indices=remoteness.argmin(), return_predecessors=True)[1]
+
+
+@njit(cache=True)
+def _prominence(height: Floats, descending: Ints, starts: Ints, neighbours: Ints) -> Floats:
+    """How far each peak rises above the pass to a higher one; zero for other vertices."""
+    peak, prominence = np.full(len(height), -1), np.zeros(len(height))
+    for vertex in descending:
+        peak[vertex] = vertex
+        for other in neighbours[starts[vertex] : starts[vertex + 1]]:
+            if peak[other] < 0:
+                continue
+            while peak[other] != other:
+                peak[other] = peak[peak[other]]
+                other = peak[other]
+            own = peak[vertex]
+            if own != other:
+                higher, lower = (own, other) if height[own] > height[other] else (other, own)
+                peak[lower] = peak[vertex] = higher
+                prominence[lower] = height[lower] - height[vertex]
+    prominence[peak[descending[-1]]] = height[descending[0]]
+    return prominence

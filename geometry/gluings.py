@@ -1,0 +1,52 @@
+"""Which gluing to use, and which branch point gets which of its permutations."""
+
+import hurwitz
+from geometry.arrays import Ints
+from hurwitz import Gluing, Ramification
+from hurwitz.errors import InputError, NoCover
+
+GluingLike = Gluing | Ramification | str | None
+
+PAPER_TYPE = "[[1^5,5]^5]"
+
+
+def parse_cover(cover: GluingLike) -> Gluing | Ramification:
+    """A valid genus-1 gluing, or a genus-1 type, from either or from its text."""
+    if cover is None or isinstance(cover, str):
+        text = PAPER_TYPE if cover is None else cover
+        cover = Gluing.parse(text) if "(" in text else Ramification.parse(text)
+    if isinstance(cover, Gluing) and not cover.is_product_one:
+        raise InputError("the gluing fails Theorem 1: the product of its permutations is not the identity")
+    if isinstance(cover, Gluing) and not cover.is_transitive:
+        raise InputError("the gluing fails Theorem 1: it is not transitive, so the cover would fall apart")
+    if cover.genus is None:
+        raise InputError(f"no cover has type {cover}: it fails the Riemann-Hurwitz formula")
+    if cover.genus != 1:
+        raise InputError(f"{cover} gives a cover of genus {cover.genus}; only a torus, of genus 1, can be flattened")
+    return cover
+
+
+def as_gluing(cover: GluingLike) -> Gluing:
+    """The gluing itself, or the tables' gluing for a type: the paper's, where it prints a valid one."""
+    cover = parse_cover(cover)
+    try:
+        return cover if isinstance(cover, Gluing) else hurwitz.tabulated(cover) or hurwitz.find(cover)
+    except NoCover as error:
+        raise InputError(str(error)) from error
+
+
+def in_walk_order(gluing: Gluing, points: Ints, walk: Ints) -> Gluing:
+    """Move permutation i, which belongs to `points[i]`, to that point's place in `walk`.
+
+    A rotation of the tuple and braid moves do it; both keep the product, the group and the cycle types.
+    """
+    places = [walk.tolist().index(point) for point in points.tolist()]
+    start = places.index(0)
+    places = places[start:] + places[:start]
+    gluing = Gluing(gluing.permutations[start:] + gluing.permutations[:start])
+    for end in reversed(range(len(places))):
+        for i in range(end):
+            if places[i] > places[i + 1]:
+                places[i], places[i + 1] = places[i + 1], places[i]
+                gluing = gluing.braid(i)
+    return gluing

@@ -1,0 +1,22 @@
+"""Cotangent weights (Pinkall and Polthier, 1993)."""
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from geometry.arrays import Floats
+from geometry.mesh import Mesh
+
+
+def half_cotangents(mesh: Mesh) -> Floats:
+    """(m, 3) half the cotangent of the angle that faces each half-edge."""
+    squares = mesh.lengths.reshape(-1, 3) ** 2
+    return ((squares @ np.ones(3))[:, None] - 2 * squares) / (8 * mesh.areas[:, None])
+
+
+def cotangent_matrix(mesh: Mesh) -> tuple[csr_array, Floats]:
+    """The (n, n) positive semidefinite stiffness matrix, and the (n,) area about each vertex."""
+    count = len(mesh.vertices)
+    weights = csr_array((half_cotangents(mesh).ravel(), (mesh.tails, mesh.heads)), shape=(count, count))
+    weights += weights.T
+    areas = np.bincount(mesh.tails, np.repeat(mesh.areas / 3, 3), count)
+    return csr_array(diags_array(weights.sum(axis=1)) - weights), areas

@@ -1,0 +1,79 @@
+"""Which point of the surface each pixel shows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from geometry.arrays import Floats, Ints
+from hurwitz.errors import InputError, TooLarge
+
+MAX_SIZE = 8192
+SLACK = 1e-7
+"""In pixels: how far outside a triangle a centre may lie, so that rounding leaves no crack."""
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """Pixel [i, j] is the point with barycentric `weights` (N, N, 3) in face `face` (N, N).
+
+    It samples u = (j + 0.5) / N, v = (i + 0.5) / N.
+    """
+
+    face: Ints
+    weights: Floats
+
+
+def check_size(size: int) -> None:
+    if size < 1:
+        raise InputError(f"an image needs at least one pixel a side, not {size}")
+    if size > MAX_SIZE:
+        raise TooLarge(f"{size} samples a side, counting antialiasing, is past the limit of {MAX_SIZE}")
+
+
+def rasterise(uv: Floats, size: int, periodic: bool) -> Raster:
+    """Sample triangles (d, m, 3, 2) that tile the unit square, modulo whole numbers.
+
+    An unfolding that is not periodic may leave gaps along its cuts; they copy the nearest pixel.
+    """
+    check_size(size)
+    face, weights = np.full((size, size), -1, np.int32), np.empty((size, size, 3), np.float32)
+    _scan(np.ascontiguousarray(uv, dtype=float), face, weights)
+    if face.min() >= 0:
+        return Raster(face, weights)
+    if periodic:
+        raise InputError("the map's triangles do not fill the image")
+    from scipy.ndimage import distance_transform_edt
+
+    nearest = tuple(distance_transform_edt(face < 0, return_distances=False, return_indices=True))
+    return Raster(face[nearest], weights[nearest])
+
+
+@njit(cache=True, error_model="numpy")
+def _scan(uv: Floats, face: Ints, weights: Floats) -> None:
+    size = len(face)
+    for sheet in range(uv.shape[0]):
+        for f in range(uv.shape[1]):
+            xa, ya = uv[sheet, f, 0, 0] * size - 0.5, uv[sheet, f, 0, 1] * size - 0.5
+            xb, yb = uv[sheet, f, 1, 0] * size - 0.5, uv[sheet, f, 1, 1] * size - 0.5
+            xc, yc = uv[sheet, f, 2, 0] * size - 0.5, uv[sheet, f, 2, 1] * size - 0.5
+            left, right = int(np.ceil(min(xa, xb, xc) - SLACK)), int(np.floor(max(xa, xb, xc) + SLACK))
+            low, high = int(np.ceil(min(ya, yb, yc) - SLACK)), int(np.floor(max(ya, yb, yc) + SLACK))
+            area = (xb - xa) * (yc - ya) - (yb - ya) * (xc - xa)
+            if left > right or low > high or abs(area) < SLACK**3:
+                continue
+            scale = 1 / area
+            slack = SLACK * abs(scale) * (abs(xb - xa) + abs(yb - ya) + abs(xc - xa) + abs(yc - ya))
+            first_column = left % size
+            for y in range(low, high + 1):
+                i, j = y % size, first_column
+                for x in range(left, right + 1):
+                    b = ((x - xa) * (yc - ya) - (y - ya) * (xc - xa)) * scale
+                    c = ((y - ya) * (xb - xa) - (x - xa) * (yb - ya)) * scale
+                    least = min(1 - b - c, b, c)
+                    if least >= 0 or (least >= -slack and face[i, j] < 0):
+                        a, b, c = max(1 - b - c, 0.0), max(b, 0.0), max(c, 0.0)
+                        share = 1 / (a + b + c)
+                        face[i, j] = f
+                        weights[i, j, 0], weights[i, j, 1], weights[i, j, 2] = a * share, b * share, c * share
+                    j = j + 1 if j + 1 < size else 0

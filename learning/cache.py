@@ -5,6 +5,7 @@ shifts are applied as an example is loaded.
 """
 
 import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -44,6 +45,7 @@ class Cover:
 
     gluing: str = "[[1^5,5]^5]"
     method: Literal["balanced", "harmonic"] = "balanced"
+    branch_points: Literal["auto", "extremities", "farthest"] = "auto"
     size: int = 64
     variation: Literal["seeds", "orders"] = "seeds"
 
@@ -114,6 +116,8 @@ def prepare(
         except OSError as error:
             unreadable[source] = batch.describe(error)
     jobs = [shape for shape in shapes.values() if _missing(shape, maps, lifts)]
+    if jobs:
+        _check_space(root, sum(len(_missing(shape, maps, 0)) for shape in jobs) * cover.size**2 * 10)
     work = partial(_fill, cover, maps, lifts)
     # Starting workers takes longer than a few maps do.
     workers = workers if len(jobs) * maps > 16 else 1
@@ -135,6 +139,14 @@ def all_shapes(outcomes: Iterator[batch.Outcome[Path]]) -> list[Shape]:
     return [outcome.value for outcome in results]
 
 
+def _check_space(root: Path, needed: int) -> None:
+    root.mkdir(parents=True, exist_ok=True)
+    if needed > (free := shutil.disk_usage(root).free):
+        raise TooLarge(
+            f"the maps need {needed / 1e9:.1f} GB, but {root} has {free / 1e9:.1f} GB free; use --cache"
+        )
+
+
 def _missing(shape: Shape, maps: int, lifts: int) -> list[int]:
     """The numbers of the maps that are not complete."""
     held = {path.name for path in shape.folder.glob("*")}
@@ -147,8 +159,9 @@ def _missing(shape: Shape, maps: int, lifts: int) -> list[int]:
 
 def _fill(cover: Cover, maps: int, lifts: int, shape: Shape) -> None:
     mesh, gluing = geometry.read_mesh(shape.source), hurwitz.Gluing.parse(cover.gluing)
-    flatten = partial(geometry.flatten, mesh, gluing, method=cover.method)
-    best = flatten()
+    rule = None if cover.branch_points == "auto" else cover.branch_points
+    best = geometry.flatten(mesh, gluing, method=cover.method, branch_points=rule)
+    flatten = partial(geometry.flatten, best.surface, gluing, method=cover.method)
     if not (shape.folder / "surface").exists():
         topology = {"faces": best.mesh.faces, "donor": best.surface.donor_face}
         indices = {name: array.astype(np.int32) for name, array in topology.items()}
@@ -157,7 +170,7 @@ def _fill(cover: Cover, maps: int, lifts: int, shape: Shape) -> None:
         if not number:
             toric = best
         elif cover.variation == "seeds":
-            toric = flatten(seed=number)
+            toric = flatten(branch_points=rule, seed=number)
         else:
             toric = flatten(branch_points=_reordered(best.branch_points, number))
         raster = toric.raster(cover.size)

@@ -26,13 +26,16 @@ def lift(image: Tensor, onto: "SurfaceMap | csr_array", on: Literal["faces", "ve
             f"the lift is for {matrix.shape[1]} pixels, but the image has {image.shape[-1] ** 2}"
         )
     pixels = image.flatten(-2).movedim(-1, 0)
-    precise = torch.promote_types(image.dtype, torch.float32)
-    values = _Product.apply(matrix, pixels.flatten(1).to(precise))
-    return values.unflatten(1, pixels.shape[1:]).movedim(0, -2)
+    return product(matrix, pixels.flatten(1)).unflatten(1, pixels.shape[1:]).movedim(0, -2)
+
+
+def product(matrix: csr_array, dense: Tensor) -> Tensor:
+    """A constant sparse matrix times a dense one, in single precision at least."""
+    return _Product.apply(matrix, dense.to(torch.promote_types(dense.dtype, torch.float32)))
 
 
 class _Product(torch.autograd.Function):
-    """A constant sparse matrix times a dense one. Torch's own product sorts the matrix at every step."""
+    """Torch's own sparse product sorts the matrix in every backward pass."""
 
     @staticmethod
     def forward(ctx: Any, matrix: Any, dense: Tensor) -> Tensor:

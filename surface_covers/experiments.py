@@ -112,7 +112,7 @@ def train(
 @click.argument("run", type=click.Path(exists=True, path_type=Path))
 @click.argument("meshes", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("-o", "--out", type=FOLDER, help="Where labels are written.  [default: RUN/predictions]")
-@click.option("--workers", type=click.IntRange(min=0), help="Processes that flatten.  [default: one a core]")
+@click.option("--workers", type=click.IntRange(min=0), help="Local processes; 0 is one a core.")
 def predict(run: Path, meshes: tuple[Path, ...], out: Path | None, **options: Any) -> int:
     """Label meshes with a trained run.
 

@@ -24,12 +24,16 @@ _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "te
 
 @dataclass(frozen=True)
 class Item:
-    """A mesh file and its label file. `name` is the mesh's path within the data folder."""
+    """A mesh file and its label file. `name` is the mesh's path within the data folder.
+
+    A training mesh is drawn `repeats` times as often as others, if the recipe asks for balance.
+    """
 
     name: str
     mesh: Path
     labels: Path
     split: str
+    repeats: int = 1
 
 
 @dataclass(frozen=True)
@@ -129,7 +133,7 @@ def _official(root: Path) -> list[Item]:
 def read_truth(item: Item) -> Truth:
     """Read labels on faces, on vertices or, from MeshCNN's .eseg, on edges. A face takes the majority."""
     mesh = read_mesh(item.mesh)
-    polygon = np.arange(len(mesh.faces)) if mesh.polygon is None else mesh.polygon
+    polygon = polygons_of(mesh)
     if item.labels.suffix.lower() == ".eseg":
         values, sides = read_values(item.labels), _edge_numbers(mesh)
         if len(values) != sides.max() + 1:
@@ -143,7 +147,12 @@ def read_truth(item: Item) -> Truth:
     if values.ndim != 1 or (values % 1 != 0).any():
         raise InputError(f"{item.labels}: labels must be one column of whole numbers")
     first, second, third = values.astype(np.int64)[sides].T
-    return Truth(np.where(second == third, second, first), mesh.areas.astype(np.float32), polygon)
+    return Truth(np.where(second == third, second, first), mesh.areas, polygon)
+
+
+def polygons_of(mesh: Mesh) -> Ints:
+    """(M,) the face of its file that each triangle is part of."""
+    return np.arange(len(mesh.faces)) if mesh.polygon is None else mesh.polygon
 
 
 def _edge_numbers(mesh: Mesh) -> Ints:

@@ -55,19 +55,20 @@ class Landscape:
         tips = tips[np.argsort(-lengths[tips], kind="stable")]
         return tips, lengths[tips]
 
-    def neighbours(self, vertex: int) -> Ints:
-        return self.graph.indices[self.graph.indptr[vertex] : self.graph.indptr[vertex + 1]]
+    def _neighbours(self, points: Ints | list[int]) -> Ints:
+        return np.concatenate([self.graph.indices[slice(*self.graph.indptr[p : p + 2])] for p in points])
+
+    def apart(self, points: Ints) -> bool:
+        """Whether no two are adjacent. Between adjacent branch points, a sheet can collapse onto their edge."""
+        return not np.isin(points, self._neighbours(points)).any()
 
     def choose(self, count: int, *, extremities: bool = True) -> Ints:
-        """Up to `count` vertices, no two adjacent: limb tips if wanted, and then farthest points.
-
-        Between adjacent branch points, a whole sheet can collapse onto their edge.
-        """
+        """Up to `count` vertices, no two adjacent: limb tips if wanted, and then farthest points."""
         tips = self.limbs[0][:count].tolist() if extremities else []
         points = tips or [int(self._from_centre[0].argmax())]
         for _ in range(len(points), count):
             distance = dijkstra(self.graph, indices=points, min_only=True) * self._preference
-            distance[np.concatenate([self.neighbours(point) for point in points])] = 0
+            distance[self._neighbours(points)] = 0
             if not distance.any():
                 break
             points.append(int(distance.argmax()))

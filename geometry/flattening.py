@@ -1,39 +1,160 @@
 """From a mesh to its toric map: repair, branch points, cut, glue, solve."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from geometry.arrays import Complexes, Floats, Ints
+from geometry.arrays import Floats, Ints
 from geometry.balance import balance
 from geometry.branch_points import Landscape
-from geometry.cut import cut
-from geometry.dissect import leaf_patches
 from geometry.distortion import image_areas
-from geometry.glue import glue
-from geometry.gluings import GluingLike, as_gluing, in_walk_order
+from geometry.gluings import MOST_AUTO_POINTS, GluingLike, as_gluing, kind_for_limbs, parse_cover, shortlist
 from geometry.io import MeshLike, as_mesh
+from geometry.layout import Layout
+from geometry.repair import remesh as remesh_surface
 from geometry.repair import to_surface
 from geometry.surface import Surface
 from geometry.surface_map import ToricMap
-from geometry.tutte import harmonic_weights, tutte_system
+from hurwitz import Gluing, Ramification
 from hurwitz.errors import InputError, TooLarge
 
+METHODS = ("balanced", "harmonic")
+MAX_NODES = 6_000_000
+"""The limit on vertices times degree."""
 
-def flatten(mesh, gluing=None, *, method="balanced", branch_points=None, seed=None, strict=False):
-    gluing = as_gluing(gluing)
-    surface = mesh if isinstance(mesh, Surface) else to_surface(as_mesh(mesh), strict=strict, min_vertices=4 * gluing.points)
-    landscape = Landscape(surface)
-    if branch_points is None or isinstance(branch_points, str):
-        points = landscape.choose(gluing.points, extremities=branch_points != "farthest")
-        disk = cut(surface.mesh, points, landscape.tree(points))
-        points = disk.branch_points
-    else:
-        points = np.array(branch_points)
-        disk = cut(surface.mesh, points, landscape.tree(points))
+BranchPoints = str | Sequence[int] | Ints | None
+
+
+def flatten(
+    mesh: MeshLike | Surface,
+    gluing: GluingLike = None,
+    *,
+    method: str = "balanced",
+    branch_points: BranchPoints = None,
+    seed: int | None = None,
+    strict: bool = False,
+    remesh: bool = False,
+) -> ToricMap:
+    """Cover a surface by a torus, and lay the torus flat on the unit square.
+
+    Args:
+        mesh: A Mesh, a (vertices, faces) pair, a trimesh object, a path, or an already repaired Surface.
+        gluing: A genus-1 gluing or ramification type, or its text; "auto" picks a type from the shape's
+            limbs. The default is the type [[1^5,5]^5]. For a type, the harmonic map takes the tables'
+            gluing, and the balanced map takes the one that measures best on this mesh.
+        method: "balanced" gives every face one good copy; "harmonic" is the paper's map (Appendix G).
+        branch_points: "extremities" (the default), "farthest", or a vertex index for each permutation.
+        seed: None gives the one best map. Each number gives another good map, for augmentation.
+        strict: Refuse a mesh that is not of sphere type, instead of repairing it.
+        remesh: First replace the triangles by ones graded towards the branch points (needs Gmsh).
+
+    >>> from geometry.shapes import sphere
+    >>> toric = flatten(sphere(2), "[[2]^4]")
+    >>> toric.uv.shape, toric.to_image(toric.mesh.vertices, size=64).shape
+    ((2, 320, 3, 2), (64, 64, 3))
+    """
+    if method not in METHODS:
+        raise InputError(f"unknown method {method!r}: choose balanced or harmonic")
+    if seed is not None and seed < 0:
+        raise InputError(f"a seed cannot be negative, as {seed} is")
+    source = mesh if isinstance(mesh, Surface) else as_mesh(mesh)
+    cover, landscape, points = _branch(source, gluing, branch_points, strict)
+    if remesh:
+        if isinstance(source, Surface):
+            raise InputError("remeshing needs the input mesh, not its Surface")
+        surface, points = remesh_surface(source, landscape.surface, points)
+        landscape = Landscape(surface)
+    layout = Layout(landscape.surface.mesh, points, landscape.tree(points))
+
+    candidates = list(_candidates(layout, cover, method, seed, ordered=not _is_rule(branch_points)))
+    gluing, order = max(candidates, key=lambda pair: layout.merit(*pair)) if candidates[1:] else candidates[0]
+    system = layout.system(gluing, order)
+    slots = system.harmonic()
+    if method == "balanced":
+        slots = balance(system, slots)
     if seed is not None:
-        points = np.random.default_rng(seed).permutation(points)
-    cover = glue(surface.mesh, disk, in_walk_order(gluing, points, disk.branch_points))
-    system = tutte_system(cover, leaf_patches(surface.mesh, disk))
-    z = system.solve(harmonic_weights(surface.mesh, system.sides))
-    return ToricMap(surface, z.take(disk.faces, axis=1)[..., None].view(float), True, gluing, points, method)
+        slots += complex(*np.random.default_rng(seed).random(2))
+    uv = system.corners(slots)
+    _check_bijective(uv)
+    return ToricMap(landscape.surface, uv, True, gluing, points[order], method)
+
+
+def _is_rule(branch_points: BranchPoints) -> bool:
+    return branch_points is None or isinstance(branch_points, str)
+
+
+def _branch(
+    source: MeshLike | Surface, gluing: GluingLike, wanted: BranchPoints, strict: bool
+) -> tuple[Gluing | Ramification, Landscape, Ints]:
+    """The cover, the repaired surface and the branch points. A mesh too coarse to hold them is refined."""
+    if isinstance(wanted, str) and wanted not in ("extremities", "farthest"):
+        raise InputError(f"unknown branch points {wanted!r}: choose extremities, farthest or vertex indices")
+    automatic = isinstance(gluing, str) and gluing.strip().lower() == "auto"
+    cover = parse_cover(None if automatic else gluing)
+    given = None if _is_rule(wanted) else np.asarray(wanted)
+    least = 4 * cover.points
+    for _ in range(3):
+        if isinstance(source, Surface):
+            surface = source
+        else:
+            mesh = as_mesh(source)
+            _check_size(len(mesh.faces) // 2, kind_for_limbs(0) if automatic else cover)
+            surface = to_surface(mesh, strict=strict, min_vertices=least)
+        landscape, count = Landscape(surface), len(surface.mesh.vertices)
+        if automatic:
+            limbs = len(landscape.limbs[0]) if given is None else given.size
+            cover = kind_for_limbs(min(limbs, MOST_AUTO_POINTS, MAX_NODES // (2 * count)))
+        _check_size(count, cover)
+        if given is None:
+            points = landscape.choose(cover.points, extremities=wanted != "farthest")
+        else:
+            points = _given_points(given, cover, np.arange(count) if source is surface else surface.vertex_of)
+        if len(points) == cover.points < count and landscape.apart(points):
+            return cover, landscape, points
+        least = count + 1
+    raise InputError(f"the mesh is too coarse to hold these {cover.points} branch points with no two adjacent")
+
+
+def _given_points(given: Ints, cover: Gluing | Ramification, vertex_of: Ints) -> Ints:
+    if given.shape != (cover.points,) or not np.issubdtype(given.dtype, np.integer):
+        raise InputError(f"the cover {cover} needs {cover.points} vertex indices, not {given.tolist()}")
+    if given.min() < 0 or given.max() >= len(vertex_of):
+        raise InputError(f"branch points {given.tolist()} are not all among vertices 0 to {len(vertex_of) - 1}")
+    if len(np.unique(vertex_of[given])) < len(given):
+        raise InputError(f"branch points {given.tolist()} name one point twice")
+    return vertex_of[given]
+
+
+def _candidates(
+    layout: Layout, cover: Gluing | Ramification, method: str, seed: int | None, *, ordered: bool
+) -> Iterator[tuple[Gluing, Ints]]:
+    """Gluings, each with an order of the branch points. Their number keeps the choice cheaper than the map."""
+    count = 1 if method == "harmonic" else int(np.clip(len(layout.mesh.vertices) // 70, 8, 24))
+    measured = shortlist(cover) if isinstance(cover, Ramification) and method == "balanced" else []
+    gluings = measured or [as_gluing(cover)]
+    order = np.arange(len(layout.points)) if ordered else layout.walk
+    generator = np.random.default_rng(seed or 0)
+    if seed is None:
+        yield from ((gluing, order) for gluing in gluings[:count])
+        count = 0 if ordered or measured else count - 1
+    for _ in range(count):
+        gluing = gluings[generator.integers(len(gluings))]
+        if ordered:
+            # Twisting two neighbours twice gives another cover, and each point keeps its cycle type.
+            for i in generator.integers(len(order) - 1, size=len(order)).tolist():
+                gluing = gluing.braid(i).braid(i)
+        yield gluing, order if ordered else generator.permutation(order)
+
+
+def _check_size(vertices: int, cover: Gluing | Ramification) -> None:
+    if vertices * cover.degree > MAX_NODES:
+        raise TooLarge(
+            f"{cover.degree} copies of {vertices:,} vertices are past the limit of {MAX_NODES:,}; "
+            "simplify the mesh, or choose a type of lower degree"
+        )
+
+
+def _check_bijective(uv: Floats) -> None:
+    """Triangles whose areas are positive and sum to one tile the torus once. NaN fails too."""
+    if not abs(np.abs(image_areas(uv)).sum() - 1) < 1e-8:
+        raise InputError("the triangles are too thin for an accurate map; remesh the surface")

@@ -1,13 +1,18 @@
 """Which gluing to use, and which branch point gets which of its permutations."""
 
+import json
+from functools import cache
+
 import hurwitz
 from geometry.arrays import Ints
 from hurwitz import Gluing, Ramification
 from hurwitz.errors import InputError, NoCover
+from hurwitz.files import TABLES
 
 GluingLike = Gluing | Ramification | str | None
 
 PAPER_TYPE = "[[1^5,5]^5]"
+MOST_AUTO_POINTS = 12
 
 
 def parse_cover(cover: GluingLike) -> Gluing | Ramification:
@@ -33,6 +38,23 @@ def as_gluing(cover: GluingLike) -> Gluing:
         return cover if isinstance(cover, Gluing) else hurwitz.tabulated(cover) or hurwitz.find(cover)
     except NoCover as error:
         raise InputError(str(error)) from error
+
+
+@cache
+def shortlist(kind: Ramification) -> list[Gluing]:
+    """The gluings of a type that measured best, most useful first; empty for a type that was not measured."""
+    return [Gluing.parse(text) for text in _defaults().get(str(kind), {}).get("shortlist", [])]
+
+
+@cache
+def _defaults() -> dict[str, dict]:
+    return json.loads((TABLES / "defaults.json").read_text(encoding="utf-8"))["types"]
+
+
+def kind_for_limbs(limbs: int) -> Ramification:
+    """Appendix B: a branch point for each limb, with ramification 5."""
+    points = min(max(limbs, 4), MOST_AUTO_POINTS)
+    return Ramification.uniform(points, 2 * points, 5)
 
 
 def in_walk_order(gluing: Gluing, points: Ints, walk: Ints) -> Gluing:

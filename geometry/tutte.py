@@ -14,7 +14,6 @@ from geometry.cholesky import Pattern, analyse
 from geometry.dissect import elimination_blocks
 from geometry.glue import Cover
 from geometry.laplacian import half_cotangents
-from geometry.mesh import Mesh
 from geometry.periods import rim_shifts
 
 NEGATIVE_WEIGHT = 0.01
@@ -63,6 +62,16 @@ class TutteSystem:
         first, second = reduced_basis(gram, orientation) @ (1, 1j)
         return points.real * first + points.imag * second
 
+    def harmonic(self) -> Complexes:
+        """(d, slots) the paper's map."""
+        halves = half_cotangents(self.cover.mesh).ravel()
+        weights = halves[self.sides] + halves[self.cover.mesh.twins[self.sides]]
+        return self.solve(np.where(weights > 1e-9, np.minimum(weights, LARGEST_WEIGHT), NEGATIVE_WEIGHT))
+
+    def corners(self, points: Complexes) -> Floats:
+        """(d, m, 3, 2) the corners of every copy of every face."""
+        return points.take(self.cover.disk.faces, axis=1)[..., None].view(float)
+
 
 def tutte_system(cover: Cover, leaves: Ints) -> TutteSystem:
     """Prepare to flatten a genus-1 cover; `leaves` are the disk's `leaf_patches`."""
@@ -77,13 +86,6 @@ def tutte_system(cover: Cover, leaves: Ints) -> TutteSystem:
     jumps[:, near] = shifts[:, ends[1][near]] - shifts[:, ends[0][near]]
     pattern = analyse(tails, heads, elimination_blocks(cover, leaves))
     return TutteSystem(cover, sides, tails, heads, shifts, jumps.ravel(), pattern)
-
-
-def harmonic_weights(mesh: Mesh, sides: Ints) -> Floats:
-    """The paper's weight for the edge of each half-edge in `sides`."""
-    halves = half_cotangents(mesh).ravel()
-    weights = halves[sides] + halves[mesh.twins[sides]]
-    return np.where(weights > 1e-9, np.minimum(weights, LARGEST_WEIGHT), NEGATIVE_WEIGHT)
 
 
 def reduced_basis(gram: Floats, orientation: float) -> Floats:

@@ -1,15 +1,18 @@
 """Gluing instructions: tuples of permutations, and the conditions of Theorem 1."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
+from hurwitz import canonical
 from hurwitz import permutations as perm
 from hurwitz.errors import InputError
 from hurwitz.notation import format_permutation, parse_permutations
-from hurwitz.permutations import Permutation
+from hurwitz.permutations import Permutation, sheet_code
 from hurwitz.ramification import Ramification
 
 if TYPE_CHECKING:
@@ -25,7 +28,8 @@ class Gluing:
     (True, True, 1, 3)
     """
 
-    permutations: tuple[Permutation, ...]
+    degree: int
+    _packed: bytes
 
     def __init__(self, permutations: Iterable[Iterable[int]]) -> None:
         try:
@@ -38,7 +42,16 @@ class Gluing:
         for number, row in enumerate(rows, 1):
             if sorted(row) != sheets:
                 raise InputError(f"list {number} is not a permutation of the {len(sheets)} sheets")
-        object.__setattr__(self, "permutations", rows)
+        packed = array(sheet_code(len(sheets)), chain(*rows)).tobytes()
+        vars(self).update(degree=len(sheets), _packed=packed, permutations=rows)
+
+    @classmethod
+    def from_packed(cls, rows: list[bytes], degree: int, automorphisms: list[int]) -> Iterator["Gluing"]:
+        """Unchecked gluings from the search's own bytes, which are unpacked only if they are read."""
+        for packed, order in zip(rows, automorphisms, strict=True):
+            fields = (gluing := object.__new__(cls)).__dict__
+            fields["degree"], fields["_packed"], fields["automorphisms"] = degree, packed, order
+            yield gluing
 
     @classmethod
     def parse(cls, text: str, degree: int | None = None) -> "Gluing":
@@ -52,9 +65,10 @@ class Gluing:
 
         return np.array(self.permutations)
 
-    @property
-    def degree(self) -> int:
-        return len(self.permutations[0])
+    @cached_property
+    def permutations(self) -> tuple[Permutation, ...]:
+        images = iter(array(sheet_code(self.degree), self._packed))
+        return tuple(zip(*[images] * self.degree, strict=True))
 
     @property
     def points(self) -> int:
@@ -82,8 +96,17 @@ class Gluing:
         """The genus of the cover, or None if the tuple is not valid."""
         return self.kind.genus if self.is_valid else None
 
+    @cached_property
+    def automorphisms(self) -> int:
+        """How many permutations commute with the whole tuple: the order of the deck group."""
+        return canonical.centraliser_order(canonical.pieces(self.permutations))
+
     def conjugate(self, by: Sequence[int]) -> "Gluing":
         """The same cover with each sheet s renamed by[s]."""
+        if sorted(by) != list(range(self.degree)):
+            raise InputError(
+                f"a gluing of degree {self.degree} is conjugated by a permutation of that degree"
+            )
         return Gluing(perm.conjugate(row, by) for row in self.permutations)
 
     def braid(self, i: int, inverse: bool = False) -> "Gluing":
@@ -96,10 +119,21 @@ class Gluing:
 
     def canonical(self) -> "Gluing":
         """The conjugate that every conjugate of this tuple gives."""
-        return min(
-            (self.conjugate(perm.inverse(perm.orbit(self.permutations, s))) for s in range(self.degree)),
-            key=lambda gluing: gluing.permutations,
-        )
+        return self.conjugate(perm.inverse(self._canonical_order()))
+
+    def conjugator(self, other: "Gluing") -> Permutation | None:
+        """A permutation c with `self.conjugate(c) == other`, or None if the two are not conjugate.
+
+        >>> Gluing.parse("(1,2),(2,3)").conjugator(Gluing.parse("(1,3),(2,3)"))
+        (0, 2, 1)
+        """
+        if self.kind != other.kind:
+            return None
+        by = perm.product([perm.inverse(self._canonical_order()), other._canonical_order()])
+        return by if self.conjugate(by) == other else None
+
+    def _canonical_order(self) -> list[int]:
+        return [sheet for piece in canonical.pieces(self.permutations) for sheet in piece.order]
 
     def __str__(self) -> str:
         last = self.degree - 1

@@ -13,6 +13,11 @@ Partition = tuple[int, ...]
 """Cycle lengths in descending order, fixed points included."""
 
 
+def sheet_code(degree: int) -> str:
+    """The narrowest type code, of NumPy and of `array`, that holds twice the degree."""
+    return "B" if degree < 2**7 else "H" if degree < 2**15 else "I"
+
+
 def product(factors: Iterable[Sequence[int]]) -> Permutation:
     """The product of one or more permutations."""
     result, *rest = factors
@@ -71,11 +76,6 @@ def standard(partition: Sequence[int]) -> Permutation:
         start = len(images)
         images += [*range(start + 1, start + length), start]
     return tuple(images)
-
-
-def standard_frame(permutation: Sequence[int]) -> Permutation:
-    """The renaming that conjugates the standard permutation of the same cycle type to this one."""
-    return tuple(sheet for cycle in sorted(cycles(permutation), key=len, reverse=True) for sheet in cycle)
 
 
 def orbit(generators: Sequence[Sequence[int]], start: int) -> list[int]:

@@ -1,20 +1,51 @@
-"""One gluing of a type."""
+"""One gluing of a type, or the certainty that there is none."""
 
 import random
 
-from hurwitz import permutations as perm
-from hurwitz.errors import TooLarge
+from hurwitz.construction import single_cycles
+from hurwitz.counting import count_if_quick
+from hurwitz.errors import NoCover, TooLarge
 from hurwitz.gluing import Gluing
-from hurwitz.ramification import Kind, as_ramification
+from hurwitz.ramification import Kind, Ramification, as_ramification
+
+EFFORT = 1_000_000_000
+"""Array entries that the search may visit before it gives up: about ten seconds."""
 
 
 def find(kind: Kind, seed: int = 0) -> Gluing:
+    """One gluing of a type; another seed may give another, though not uniformly.
+
+    Raises NoCover only where none exists, and TooLarge where the question was not settled.
+
+    >>> find("[[1^490,10]^112]").degree
+    500
+    >>> find("[[2,2],[2,2],[3,1]]")
+    Traceback (most recent call last):
+    hurwitz.errors.NoCover: no cover of type [[2^2]^2,[1,3]] exists, though it satisfies Riemann-Hurwitz
+    """
     kind = as_ramification(kind)
     kind.check()
-    rng, d = random.Random(seed), kind.degree
-    for _ in range(1_000_000):
-        rows = [perm.conjugate(perm.standard(p), rng.sample(range(d), d)) for p in kind.partitions[:-1]]
-        rows.append(perm.inverse(perm.product(rows)))
-        if perm.cycle_type(rows[-1]) == kind.partitions[-1] and Gluing(rows).is_transitive:
-            return Gluing(rows)
-    raise TooLarge(f"{kind} is too large to decide")
+    if all(len(partition) == 1 or partition[1] == 1 for partition in kind.partitions):
+        return single_cycles(
+            [partition[0] for partition in kind.partitions], kind.degree, random.Random(seed)
+        )
+
+    from hurwitz.beam import beam_search
+
+    width, counted = 8, None
+    while width == 8 or width * kind.points * kind.degree**2 <= EFFORT // 10:
+        gluing, exhaustive = beam_search(kind, width, seed)
+        if gluing:
+            return gluing
+        if width == 8 and not exhaustive:
+            counted = count_if_quick(kind)
+        if exhaustive or (counted and not counted.classes):
+            raise exceptional(kind)
+        width *= 4
+    if counted:
+        raise TooLarge(f"{kind} has {counted.classes} classes of covers, but is too large to find one in")
+    raise TooLarge(f"{kind} is too large to decide: no cover was found, and one may yet exist")
+
+
+def exceptional(kind: Ramification) -> NoCover:
+    return NoCover(f"no cover of type {kind} exists, though it satisfies Riemann-Hurwitz")

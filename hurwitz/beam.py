@@ -1,0 +1,31 @@
+"""The enumeration's search, with all but a few random branches cut off at each step."""
+
+import numpy as np
+
+from hurwitz.automaton import Heads, to_edges
+from hurwitz.backtrack import Backtrack
+from hurwitz.enumeration import Plan
+from hurwitz.gluing import Gluing
+from hurwitz.ramification import Ramification
+from hurwitz.states import first_state
+
+
+def beam_search(kind: Ramification, width: int, seed: int) -> tuple[Gluing | None, bool]:
+    """A gluing, if one was found, and whether no branch had to be cut."""
+    plan, rng, exhaustive = Plan(kind), np.random.default_rng([seed, width]), True
+    state = first_state(plan.partitions[0])
+    heads = Heads(state[:, :1], state)
+    for layer in range(1, len(plan.partitions) - 1):
+        search = Backtrack(heads.state, plan.partitions[layer:])
+        nodes = search.start()
+        for level in range(kind.degree):
+            moves = search.moves(nodes, level)
+            if moves.shape[1] > width:
+                moves, exhaustive = moves[:, rng.choice(moves.shape[1], width, replace=False)], False
+            if not moves.size:
+                return None, exhaustive
+            nodes = search.make(nodes, moves)
+        if not len((found := search.finish(nodes)).state):
+            return None, exhaustive
+        heads = heads.follow(found.state, to_edges(heads.state, found, search.closing))
+    return Gluing(plan.restore(heads.factors[:1])[0].tolist()), exhaustive

@@ -1,0 +1,145 @@
+"""One gluing from each conjugacy class of a type, checked against the count from characters."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from hurwitz import stacks
+from hurwitz.automaton import Automaton, Block
+from hurwitz.characters import class_size
+from hurwitz.counting import Count, count, count_if_quick
+from hurwitz.errors import InputError, TooLarge
+from hurwitz.gluing import Gluing
+from hurwitz.ramification import Kind, Ramification, as_ramification
+
+MAX_DEGREE = 1000
+MAX_CLASSES = 100_000_000
+"""The most classes that are written out unless the caller gives a limit."""
+
+_BLOCK_ENTRIES = 1_000_000
+_SMALL_CLASS = 2000
+
+
+class Plan:
+    """The order in which a type's factors are searched, and the braid that restores the order asked for.
+
+    The first and the last factor cost nothing, so the two largest classes go there. Identities are left out.
+    """
+
+    def __init__(self, kind: Ramification) -> None:
+        if kind.degree > MAX_DEGREE:
+            raise TooLarge(f"the search is limited to degree {MAX_DEGREE}")
+        self.kind = kind
+        self.places = [place for place, partition in enumerate(kind.partitions) if partition[0] > 1]
+        wanted = [kind.partitions[place] for place in self.places]
+        wanted += [(1,) * kind.degree] * (3 - len(wanted))
+        sizes = {partition: max(class_size(partition), _SMALL_CLASS) for partition in set(wanted)}
+        order = sorted(range(len(wanted)), key=lambda place: -sizes[wanted[place]])
+        if len(set(sizes.values())) > 1:
+            order = [order[0], *order[2:], order[1]]
+        self.partitions = [wanted[place] for place in order]
+        # Turning the tuple round keeps its product one, and costs no braid moves.
+        turns = range(len(order) if order != sorted(order) else 1)
+        self.turn, self.swaps = min(
+            ((turn, _sorting_swaps(order[turn:] + order[:turn])) for turn in turns), key=lambda t: len(t[1])
+        )
+
+    def restore(self, tuples: stacks.Array) -> stacks.Array:
+        if self.turn or self.swaps:
+            tuples = np.roll(tuples, -self.turn, axis=1)
+        for place in self.swaps:
+            stacks.braid(tuples, place)
+        if len(self.places) == self.kind.points == tuples.shape[1]:
+            return tuples
+        whole = np.empty((len(tuples), self.kind.points, self.kind.degree), tuples.dtype)
+        whole[:] = np.arange(self.kind.degree)
+        whole[:, self.places] = tuples[:, : len(self.places)]
+        return whole
+
+
+def _sorting_swaps(order: list[int]) -> list[int]:
+    swaps = []
+    for end in range(1, len(order)):
+        for place in range(end, 0, -1):
+            if order[place - 1] < order[place]:
+                break
+            order[place - 1], order[place] = order[place], order[place - 1]
+            swaps.append(place - 1)
+    return swaps
+
+
+class Enumeration:
+    """The classes of a type, in their one order. `expected` is their count, where that is known."""
+
+    def __init__(self, kind: Ramification, expected: Count | None, *, store_all: bool = False) -> None:
+        self.expected, self.plan = expected, Plan(kind)
+        classes = expected.classes if expected else None
+        self.automaton = Automaton(self.plan.partitions, classes, store_all=store_all)
+        self.block_rows = max(1, _BLOCK_ENTRIES // (kind.points * kind.degree))
+
+    def parcels(self, part: int = 0, parts: int = 1) -> Iterator[tuple[range, Callable[[int, int], Block]]]:
+        if self.expected is None or self.expected.classes:
+            yield from self.automaton.parcels(part, parts)
+
+    def blocks(self, part: int = 0, parts: int = 1) -> Iterator[Block]:
+        for span, make in self.parcels(part, parts):
+            for start in span[:: self.block_rows]:
+                tuples, automorphisms = make(start, min(start + self.block_rows, span.stop))
+                yield Block(self.plan.restore(tuples), automorphisms)
+
+    def checked(self, limit: int | None = None) -> Iterator[Block]:
+        """The first `limit` classes. A run that reaches the last class is certified before it ends."""
+        if limit is not None and limit < 0:
+            raise InputError("the limit cannot be negative")
+        if self.expected and limit is not None and limit >= self.expected.classes:
+            limit = None
+        tally: Counter[int] = Counter()
+        for block in self.blocks():
+            if limit is not None and (left := limit - tally.total()) <= len(block.automorphisms):
+                yield Block(block.permutations[:left], block.automorphisms[:left])
+                return
+            tally += tally_of(block)
+            yield block
+        if self.expected:
+            certify(tally, self.expected)
+
+
+def tally_of(block: Block) -> Counter[int]:
+    """How many classes have each number of automorphisms."""
+    return +Counter(dict(enumerate(np.bincount(block.automorphisms).tolist())))
+
+
+def certify(tally: Counter[int], expected: Count) -> None:
+    found = Count(tally.total(), sum((Fraction(n, order) for order, n in tally.items()), Fraction(0)))
+    if found != expected:
+        raise RuntimeError(f"the search found {found}, but the characters give {expected}")
+
+
+def count_within(kind: Ramification, most: int, job: str) -> Count:
+    """The count of a type, or TooLarge with its exact size."""
+    found = count(kind)
+    if found.classes > most:
+        raise TooLarge(f"{kind} has {found.classes} classes, and at most {most:,} can be {job}")
+    return found
+
+
+def blocks(kind: Kind, limit: int | None = None) -> Iterator[Block]:
+    """The classes of `gluings`, as arrays of about a megabyte each."""
+    kind = as_ramification(kind)
+    return Enumeration(kind, count_if_quick(kind)).checked(limit)
+
+
+def gluings(kind: Kind, limit: int | None = None) -> Iterator[Gluing]:
+    """One gluing from each conjugacy class of a type, lazily and always in the same order.
+
+    >>> [gluing.automorphisms for gluing in gluings("[[5]^3]")]
+    [5, 5, 1, 5]
+    """
+    return (gluing for block in blocks(kind, limit) for gluing in unpack(block))
+
+
+def unpack(block: Block) -> Iterator[Gluing]:
+    tuples, automorphisms = block
+    return Gluing.from_packed(stacks.packed(tuples), tuples.shape[2], automorphisms.tolist())

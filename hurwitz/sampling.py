@@ -1,0 +1,96 @@
+"""Gluings drawn uniformly from the conjugacy classes of a type."""
+
+import random
+from collections.abc import Iterator
+from itertools import groupby, islice
+from math import factorial, gcd, prod
+
+import numpy as np
+
+from hurwitz import counting, stacks
+from hurwitz.automaton import Block
+from hurwitz.characters import class_size
+from hurwitz.enumeration import Enumeration, Plan, unpack
+from hurwitz.errors import InputError, TooLarge
+from hurwitz.gluing import Gluing
+from hurwitz.notation import check_size
+from hurwitz.permutations import sheet_code, standard
+from hurwitz.ramification import Kind, as_ramification
+from hurwitz.search import exceptional
+
+_MAX_DRAWN = 2_000_000_000
+"""Images that rejection sampling may be expected to draw: about a minute."""
+
+_MAX_SEARCHED = 30_000_000
+
+
+def sample(kind: Kind, count: int = 1, seed: int | None = 0) -> list[Gluing]:
+    """Independent draws, in each of which every conjugacy class is exactly as likely as any other.
+
+    >>> [gluing.genus for gluing in sample("[[1^5,5]^5]", 3, seed=1)]
+    [1, 1, 1]
+    """
+    kind = as_ramification(kind)
+    kind.check()
+    if count < 0:
+        raise InputError("the number of samples cannot be negative")
+    check_size(count * kind.points // 10, kind.degree)
+    expected, rng = counting.count(kind), random.Random(seed)
+    if not expected.classes:
+        raise exceptional(kind)
+    plan = Plan(kind)
+    # The deck group acts freely on the sheets that lie in cycles of one length.
+    most = gcd(*(length * p.count(length) for p in kind.partitions for length in set(p)))
+    most = 1 if expected.classes == expected.hurwitz_number else most
+    tries = most * prod(map(class_size, plan.partitions[:-1])) // (expected.classes * factorial(kind.degree))
+    drawn = tries * count * kind.points * kind.degree
+    if expected.classes > 100_000 and drawn <= min(_MAX_DRAWN, 10 * expected.classes):
+        return list(islice(_by_rejection(plan, most, tries * count, rng), count))
+    enumeration = Enumeration(kind, expected, store_all=True)
+    if enumeration.automaton.first_edges() > _MAX_SEARCHED and expected.classes > _MAX_SEARCHED:
+        raise TooLarge(f"{kind} has {expected.classes} classes, and is too large to sample uniformly")
+    ranks = [rng.randrange(expected.classes) for _ in range(count)]
+    found = dict(_by_rank(enumeration, sorted(set(ranks))))
+    return [found[rank] for rank in ranks]
+
+
+def _by_rank(enumeration: Enumeration, ranks: list[int]) -> Iterator[tuple[int, Gluing]]:
+    """The classes at these ascending places in the enumeration, without making those far between them."""
+    done = passed = 0
+    for span, make in enumeration.parcels():
+        here = [rank - passed for rank in ranks[done:] if rank - passed < span.stop]
+        for _, group in groupby(here, lambda rank: rank // 2048):
+            near = list(group)
+            block = make(near[0], near[-1] + 1)
+            tuples, automorphisms = (field[[rank - near[0] for rank in near]] for field in block)
+            gluings = unpack(Block(enumeration.plan.restore(tuples), automorphisms))
+            yield from zip([rank + passed for rank in near], gluings, strict=True)
+        done, passed = done + len(here), passed + span.stop
+        if done == len(ranks):
+            return
+
+
+def _by_rejection(plan: Plan, most: int, tries: int, rng: random.Random) -> Iterator[Gluing]:
+    """Draw all factors but the last, and keep the gluings.
+
+    That meets a class in proportion to 1 / automorphisms, so it is kept in proportion to automorphisms.
+    """
+    degree, generator = plan.kind.degree, np.random.default_rng(rng.getrandbits(128))
+    rows = min(tries + 64, 1 + 200_000 // degree)
+    sheets = np.tile(np.arange(degree, dtype=sheet_code(degree)), (rows, 1))
+    first, *middle = (
+        np.tile(np.array(standard(p), sheets.dtype), (rows, 1, 1)) for p in plan.partitions[:-1]
+    )
+    lengths = np.repeat(plan.partitions[-1], plan.partitions[-1])[::-1]
+    while True:
+        factors, product = [first], first[:, 0]
+        for factor in middle:
+            factors.append(stacks.relabel(factor, generator.permuted(sheets, axis=1)))
+            product = stacks.pick(factors[-1][:, 0], product)
+        likely = np.flatnonzero((product == sheets).sum(axis=1) == plan.partitions[-1].count(1))
+        hits = likely[(np.sort(stacks.cycle_places(product[likely])[2], axis=1) == lengths).all(axis=1)]
+        last = stacks.invert(product[hits])[:, None]
+        tuples = np.concatenate([*(factor[hits] for factor in factors), last], axis=1)
+        for gluing in map(Gluing, plan.restore(tuples).tolist()):
+            if gluing.is_transitive and (most == 1 or rng.randrange(most) < gluing.automorphisms):
+                yield gluing

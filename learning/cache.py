@@ -6,6 +6,7 @@ shifts are applied as an example is loaded.
 
 import os
 import shutil
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -19,17 +20,18 @@ from safetensors.numpy import load_file, save
 from scipy.sparse import csr_array
 
 import geometry
-import hurwitz
-from geometry.arrays import Floats, Ints
+from geometry.arrays import Ints
+from geometry.gluings import parse_cover
 from hurwitz import batch
 from hurwitz.batch_files import content_key
 from hurwitz.errors import InputError, TooLarge
 from hurwitz.files import PathLike, atomic
-from learning.features import FEATURE_VERSION, vertex_features
+from learning.features import FEATURE_VERSION, reshaped, vertex_features
 
 CACHE_VERSION = 1
 MAX_SIZE = 2048
-_NEGLIGIBLE = 0.01
+WEIGHT_UNIT = 1 / 65535
+_NEGLIGIBLE = 0.03
 """A pixel is left out of a face's lift if it has less than this share of the largest weight."""
 
 
@@ -54,33 +56,30 @@ class Cover:
             raise TooLarge(f"size must be from 1 to {MAX_SIZE}, not {self.size}")
 
     def resolved(self) -> "Cover":
-        """This cover with its permutations spelled out, so that it outlasts a change of default."""
-        return replace(self, gluing=str(geometry.as_gluing(self.gluing)))
+        """This cover with its type or gluing checked, and spelled in the standard way."""
+        geometry.as_gluing(self.gluing)
+        return replace(self, gluing=str(parse_cover(self.gluing)))
 
 
 @dataclass(frozen=True)
 class Shape:
-    """A mesh file's entry in the cache. Its maps are numbered from 0."""
+    """A mesh file's entry in the cache. Its maps and its forms are numbered from 0.
+
+    Form 0 is the mesh itself. The others have its faces and maps, but other proportions.
+    """
 
     source: Path
     folder: Path
     size: int
 
-    def arrays(self) -> dict[str, np.ndarray]:
+    def arrays(self, form: int = 0) -> dict[str, np.ndarray]:
         """Each feature by name, the surface's `faces`, and the `donor` input triangle of each face."""
-        return load_file(self.folder / "surface")
+        return load_file(self.folder / f"form-{form}")
 
-    def draw(self, number: int, faces: Ints, values: Floats, order: Ints) -> tuple[Floats, Ints]:
-        """The image (N, N, C) of vertex values (n, C) under a map, and the (N, N) face of each pixel.
-
-        `order` (N * N,) names the map's pixel that each pixel of the result shows.
-        """
-        raster = load_file(self.folder / f"raster-{number}")
-        face = raster["face"].take(order).reshape(self.size, self.size)
-        weights = raster["weights"].reshape(-1, 3).take(order, axis=0).ravel() * np.float32(1 / 65535)
-        starts = np.arange(0, len(weights) + 1, 3, dtype=np.int32)
-        gather = csr_array((weights, faces.take(face, axis=0).ravel(), starts), (face.size, len(values)))
-        return (gather @ values).reshape(*face.shape, -1), face
+    def raster(self, number: int) -> tuple[Ints, Ints]:
+        """Each pixel's face (N * N,), and its corners' weights (N * N, 3) in units of `WEIGHT_UNIT`."""
+        parts = load_file(self.folder / f"raster-{number}")
+        return parts["face"].ravel(), parts["weights"].reshape(-1, 3)
 
     def lift(self, number: int) -> csr_array:
         """The (input triangles, N * N) matrix that takes a map's image back to the faces."""
@@ -100,12 +99,13 @@ def prepare(
     cover: Cover,
     maps: int = 1,
     lifts: int = 0,
+    forms: int = 1,
     *,
     cache: PathLike | None = None,
     workers: int = 0,
     scheduler: str | None = None,
 ) -> Iterator[batch.Outcome[Path]]:
-    """Make sure that each mesh has `maps` maps, the first `lifts` with a lift. Values are `Shape`s."""
+    """Give each mesh `maps` maps, the first `lifts` with a lift, and `forms` forms. Values are `Shape`s."""
     cover, root = cover.resolved(), Path(cache or default_cache()).absolute() / "maps"
     options = asdict(cover), CACHE_VERSION, FEATURE_VERSION, geometry.MAP_VERSION
     shapes: dict[Path, Shape] = {}
@@ -115,10 +115,12 @@ def prepare(
             shapes[source] = Shape(source.absolute(), root / content_key(source, options), cover.size)
         except OSError as error:
             unreadable[source] = batch.describe(error)
-    jobs = [shape for shape in shapes.values() if _missing(shape, maps, lifts)]
+    wanted = {"raster": maps, "lift": lifts, "form": forms}
+    missing = {shape: _missing(shape, wanted) for shape in shapes.values()}
+    jobs = [shape for shape, parts in missing.items() if any(parts.values())]
     if jobs:
-        _check_space(root, sum(len(_missing(shape, maps, 0)) for shape in jobs) * cover.size**2 * 10)
-    work = partial(_fill, cover, maps, lifts)
+        _check_space(root, sum(len(parts["raster"]) for parts in missing.values()) * cover.size**2 * 10)
+    work = partial(_fill, cover, wanted)
     # Starting workers takes longer than a few maps do.
     workers = workers if len(jobs) * maps > 16 else 1
     outcomes = batch.run(work, jobs, workers=workers, scheduler=scheduler, label="flattening")
@@ -147,26 +149,27 @@ def _check_space(root: Path, needed: int) -> None:
         )
 
 
-def _missing(shape: Shape, maps: int, lifts: int) -> list[int]:
-    """The numbers of the maps that are not complete."""
+def _missing(shape: Shape, wanted: dict[str, int]) -> dict[str, set[int]]:
+    """The numbers of the files of each kind that are not yet there."""
     held = {path.name for path in shape.folder.glob("*")}
-    return [
-        number
-        for number in range(maps)
-        if not {"surface", f"raster-{number}", f"lift-{number}" if number < lifts else "surface"} <= held
-    ]
+    return {kind: {n for n in range(count) if f"{kind}-{n}" not in held} for kind, count in wanted.items()}
 
 
-def _fill(cover: Cover, maps: int, lifts: int, shape: Shape) -> None:
-    mesh, gluing = geometry.read_mesh(shape.source), hurwitz.Gluing.parse(cover.gluing)
-    rule = None if cover.branch_points == "auto" else cover.branch_points
-    best = geometry.flatten(mesh, gluing, method=cover.method, branch_points=rule)
-    flatten = partial(geometry.flatten, best.surface, gluing, method=cover.method)
-    if not (shape.folder / "surface").exists():
-        topology = {"faces": best.mesh.faces, "donor": best.surface.donor_face}
-        indices = {name: array.astype(np.int32) for name, array in topology.items()}
-        _store(shape.folder / "surface", vertex_features(best.mesh) | indices)
-    for number in _missing(shape, maps, lifts):
+def _fill(cover: Cover, wanted: dict[str, int], shape: Shape) -> None:
+    missing, rule = _missing(shape, wanted), None if cover.branch_points == "auto" else cover.branch_points
+    best = geometry.flatten(
+        geometry.read_mesh(shape.source), cover.gluing, method=cover.method, branch_points=rule
+    )
+    flatten = partial(geometry.flatten, best.surface, cover.gluing, method=cover.method)
+    topology = {"faces": best.mesh.faces.astype(np.int32), "donor": best.surface.donor_face.astype(np.int32)}
+    for form in missing["form"]:
+        mesh = (
+            reshaped(best.mesh, zlib.crc32(best.mesh.faces.tobytes() + best.mesh.vertices.tobytes()) + form)
+            if form
+            else best.mesh
+        )
+        _store(shape.folder / f"form-{form}", vertex_features(mesh) | topology)
+    for number in missing["raster"] | missing["lift"]:
         if not number:
             toric = best
         elif cover.variation == "seeds":
@@ -174,9 +177,9 @@ def _fill(cover: Cover, maps: int, lifts: int, shape: Shape) -> None:
         else:
             toric = flatten(branch_points=_reordered(best.branch_points, number))
         raster = toric.raster(cover.size)
-        weights = np.rint(raster.weights.clip(0, 1) * 65535).astype(np.uint16)
+        weights = np.rint(raster.weights.clip(0, 1) / WEIGHT_UNIT).astype(np.uint16)
         _store(shape.folder / f"raster-{number}", {"face": raster.face, "weights": weights})
-        if number < lifts:
+        if number in missing["lift"]:
             _store(shape.folder / f"lift-{number}", _pruned(toric.lift_matrix(cover.size)))
 
 

@@ -29,8 +29,7 @@ _LANDMARKS = 128
 
 def vertex_features(mesh: Mesh) -> dict[str, Floats]:
     """Every feature of a closed connected mesh, each (n, channels) float32."""
-    centre = np.average(mesh.vertices[mesh.faces].mean(axis=1), axis=0, weights=mesh.areas)
-    unit = Mesh((mesh.vertices - centre) / np.sqrt(mesh.areas.sum()), mesh.faces)
+    unit = _unit(mesh)
     stiffness, areas = cotangent_matrix(unit)
     start = np.random.default_rng(0).random(len(areas))
     count = min(_EIGENPAIRS, len(areas) - 2)
@@ -46,6 +45,22 @@ def vertex_features(mesh: Mesh) -> dict[str, Floats]:
         "curvature": _curvature(unit.vertices, normals, areas, values, vectors),
     }
     return {name: np.ascontiguousarray(feature, np.float32) for name, feature in features.items()}
+
+
+def reshaped(mesh: Mesh, seed: int) -> Mesh:
+    """The mesh with other proportions: stretched, smoothly warped, and swollen or thinned in places."""
+    generator, unit = np.random.default_rng(seed), _unit(mesh)
+    waves = generator.normal(0, 4, (3, 12))
+    phases = np.sin(unit.vertices @ waves + generator.uniform(0, 2 * np.pi, 12))
+    swelling = generator.uniform(-0.002, 0.006) + phases @ generator.normal(0, 0.0015, 12)
+    warp = phases / np.linalg.norm(waves, axis=0) @ generator.normal(0, 0.09, (12, 3))
+    points = unit.vertices + swelling[:, None] * _normals(unit) + warp
+    return Mesh(points @ (np.eye(3) + generator.normal(0, 0.1, (3, 3))), mesh.faces)
+
+
+def _unit(mesh: Mesh) -> Mesh:
+    centre = np.average(mesh.vertices[mesh.faces].mean(axis=1), axis=0, weights=mesh.areas)
+    return Mesh((mesh.vertices - centre) / np.sqrt(mesh.areas.sum()), mesh.faces)
 
 
 def _normals(mesh: Mesh) -> Floats:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from geometry.arrays import Floats, Ints
-from learning.cache import Shape
+from learning.cache import WEIGHT_UNIT, Shape
 from learning.features import VECTORS, Feature
 
 
@@ -77,7 +79,11 @@ class Inputs:
 
     @property
     def channels(self) -> int:
-        return sum(map(len, self.mean.values()))
+        return len(self._moments[0])
+
+    @cached_property
+    def _moments(self) -> Floats:
+        return np.hstack([[self.mean[name], self.deviation[name]] for name in self.features])
 
     def view(
         self,
@@ -86,27 +92,49 @@ class Inputs:
         augmentation: Augmentation | None = None,
         generator: np.random.Generator | None = None,
         lift: bool = False,
+        form: int = 0,
     ) -> View:
         """The image of a shape under its map `number`, changed at random if there is an augmentation."""
-        arrays = shape.arrays()
-        columns = {
-            name: (arrays[name] - np.float32(self.mean[name])) / np.float32(self.deviation[name])
-            for name in self.features
-        }
+        arrays = shape.arrays(form)
+        mean, deviation = self._moments
+        linear, offset = np.diag(1 / deviation), -mean / deviation
         order = pixels = np.arange(shape.size**2, dtype=np.int32)
         if augmentation:
             generator = generator or np.random.default_rng()
             mirrored = augmentation.mirror and generator.random() < 0.5
-            columns = _change_features(columns, augmentation, mirrored, generator)
+            change, nudge = self._change(augmentation, mirrored, generator)
+            linear, offset = linear @ change, offset @ change + nudge
             order = _move_pixels(pixels.reshape(shape.size, -1), augmentation, mirrored, generator).ravel()
-        values = np.concatenate(list(columns.values()), axis=1, dtype=np.float32)
-        image, face = shape.draw(number, arrays["faces"], values, order)
+        # In torch, since NumPy's matrix product would wake a second pool of threads at every step.
+        raw = torch.from_numpy(np.concatenate([arrays[name] for name in self.features], axis=1))
+        values = torch.addmm(_single(offset * WEIGHT_UNIT), raw, _single(linear * WEIGHT_UNIT))
+        face, weights = (part.take(order, axis=0) for part in shape.raster(number))
+        corners = torch.from_numpy(arrays["faces"].take(face, axis=0))
+        image = embedding_bag(corners, values, mode="sum", per_sample_weights=_single(weights))
         matrix = shape.lift(number) if lift else None
         if matrix is not None:
             places = np.empty_like(order)
             places[order] = pixels
             matrix.indices = places.take(matrix.indices)
-        return View(torch.from_numpy(image).permute(2, 0, 1), arrays["donor"].take(face), matrix)
+        square = shape.size, shape.size
+        return View(image.T.unflatten(1, square), arrays["donor"].take(face).reshape(square), matrix)
+
+    def _change(
+        self, augmentation: Augmentation, mirrored: bool, generator: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """A random affine map (C, C), (C,) of the normalised channels."""
+        frame = _rotation(generator) if augmentation.rotate else np.eye(3)
+        frame[0] *= -1 if mirrored else 1
+        scale = 1 + augmentation.scale * generator.uniform(-1, 1)
+        gain, offset = generator.normal(0, augmentation.jitter, (2, self.channels))
+        linear, end = np.diag(1 + gain), 0
+        for name in self.features:
+            part = slice(end, end := end + len(self.mean[name]))
+            if generator.random() < augmentation.drop:
+                linear[part, part], offset[part] = 0, 0
+            elif name in VECTORS:
+                linear[part, part], offset[part] = frame * (scale if name == "coordinates" else 1), 0
+        return linear, offset
 
 
 def stack(images: Sequence[Tensor]) -> Tensor:
@@ -114,26 +142,15 @@ def stack(images: Sequence[Tensor]) -> Tensor:
     return torch.stack([image.permute(1, 2, 0) for image in images]).permute(0, 3, 1, 2)
 
 
-def _change_features(
-    columns: dict[Feature, Floats], augmentation: Augmentation, mirrored: bool, generator: np.random.Generator
-) -> dict[Feature, Floats]:
-    frame = np.eye(3)
-    if augmentation.rotate:
-        frame, triangle = np.linalg.qr(generator.normal(size=(3, 3)))
-        frame *= np.sign(triangle.diagonal())
-        frame *= np.linalg.det(frame)
-    frame[0] *= -1 if mirrored else 1
-    scale = 1 + augmentation.scale * generator.uniform(-1, 1)
-    changed = {}
-    for name, values in columns.items():
-        if generator.random() < augmentation.drop:
-            changed[name] = np.zeros_like(values)
-        elif name in VECTORS:
-            changed[name] = values @ np.float32(frame * (scale if name == "coordinates" else 1))
-        else:
-            gain, offset = augmentation.jitter * generator.standard_normal((2, values.shape[1]), np.float32)
-            changed[name] = values * (1 + gain) + offset
-    return changed
+def _single(array: np.ndarray) -> Tensor:
+    return torch.from_numpy(array.astype(np.float32))
+
+
+def _rotation(generator: np.random.Generator) -> Floats:
+    """A uniformly random rotation, from a unit quaternion. SciPy's takes as long as a whole image."""
+    w, x, y, z = generator.normal(size=4).tolist()
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    return np.eye(3) + 2 * (w * cross + cross @ cross) / (w * w + x * x + y * y + z * z)
 
 
 def _move_pixels(

@@ -84,8 +84,8 @@ def _with_validation(folder: Path, items: Sequence[Item], share: float) -> list[
     return [replace(item, split="validation") if item in held else item for item in items]
 
 
-def shapes_of(items: Sequence[Item], recipe: Recipe, maps: int, lifts: int, **batch: Any) -> list[Shape]:
-    return all_shapes(prepare([item.mesh for item in items], recipe.cover, maps, lifts, **batch))
+def shapes_of(items: Sequence[Item], recipe: Recipe, *counts: int, **batch: Any) -> list[Shape]:
+    return all_shapes(prepare([item.mesh for item in items], recipe.cover, *counts, **batch))
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,8 @@ class Examples:
             number, generator = image % recipe.maps, np.random.default_rng((self.seed, index, 2))
         else:
             number = int(generator.integers(recipe.maps))
-        view = self.inputs.view(self.shapes[mesh], number, recipe.augmentation, generator, recipe.lifts)
+        form = int(generator.integers(recipe.forms))
+        view = self.inputs.view(self.shapes[mesh], number, recipe.augmentation, generator, recipe.lifts, form)
         return view, self.classes[mesh]
 
 
@@ -139,7 +140,8 @@ class SegmentationDataset(Dataset[tuple[Tensor, Tensor]]):
         if not self.items:
             raise InputError(f"{folder} has no {split} meshes")
         batch = {"cache": cache, "workers": workers}
-        train = shapes_of(collection.split("train"), recipe, recipe.maps if self._training else 1, 0, **batch)
+        counts = (recipe.maps, 0, recipe.forms) if self._training else ()
+        train = shapes_of(collection.split("train"), recipe, *counts, **batch)
         shapes = train if self._training else shapes_of(self.items, recipe, 1, 1, **batch)
         inputs = Inputs.measure(train, recipe.features)
         self._examples = Examples(shapes, [collection.classes(item) for item in self.items], inputs, recipe)

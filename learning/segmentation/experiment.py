@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from geometry.arrays import Ints
 from learning import runs, trainer
+from learning.features import FEATURE_VERSION
 from learning.lifting import product
 from learning.processes import accelerator, spread
 from learning.recipes import choose, settings_of
@@ -65,15 +66,12 @@ def run(
 
     batch = {"cache": cache, "workers": workers, "scheduler": scheduler}
     with accelerator().main_process_first():
-        shapes = dict(
-            zip(
-                train, shapes_of(train, recipe, recipe.maps, recipe.maps * recipe.lifts, **batch), strict=True
-            )
+        training_shapes = shapes_of(
+            train, recipe, recipe.maps, recipe.maps * recipe.lifts, recipe.forms, **batch
         )
-        shapes |= zip(
-            held + test, shapes_of(held + test, recipe, recipe.votes, recipe.votes, **batch), strict=True
-        )
-    inputs = Inputs.measure([shapes[item] for item in train], recipe.features)
+        scored_shapes = shapes_of(held + test, recipe, recipe.votes, recipe.votes, **batch)
+    shapes = dict(zip(train + held + test, training_shapes + scored_shapes, strict=True))
+    inputs = Inputs.measure(training_shapes, recipe.features)
     drawn = [item for item in train for _ in range(item.repeats if recipe.balance else 1)]
     examples = Examples(
         [shapes[item] for item in drawn], [collection.classes(item) for item in drawn], inputs, recipe, seed
@@ -92,7 +90,7 @@ def run(
         return _scores(predict(network, held, 1), collection.truths)["face_accuracy"]
 
     task = trainer.Task(len(examples), examples, partial(_loss, recipe, weights), validate, _collate)
-    card |= {"inputs": asdict(inputs), "classes": collection.names}
+    card |= {"feature_version": FEATURE_VERSION, "inputs": asdict(inputs), "classes": collection.names}
     build = partial(build_network, recipe, inputs.channels, classes)
     network, training = trainer.fit(build, task, schedule, out, card, seed)
 
@@ -155,13 +153,12 @@ def _collate(examples: list[tuple[View, Ints]]) -> dict[str, Any]:
 
 def _diagonal(blocks: list[csr_array]) -> csr_array:
     """SciPy's block_diag for blocks of one width, without its detour through coordinates."""
-    width = blocks[0].shape[1]
-    shape = width * len(blocks)
-    moved = [
-        csr_array((block.data, block.indices + width * place, block.indptr), (block.shape[0], shape))
-        for place, block in enumerate(blocks)
-    ]
-    return vstack(moved, format="csr")
+    width, counts = blocks[0].shape[1], np.concatenate([[0], *(np.diff(block.indptr) for block in blocks)])
+    weights = np.concatenate([block.data for block in blocks])
+    columns = np.concatenate([block.indices + width * place for place, block in enumerate(blocks)])
+    return csr_array(
+        (weights, columns, counts.cumsum(dtype=np.int32)), (len(counts) - 1, width * len(blocks))
+    )
 
 
 def _loss(recipe: Recipe, weights: Tensor | None, network: nn.Module, batch: dict[str, Any]) -> Tensor:

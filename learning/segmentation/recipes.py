@@ -16,6 +16,7 @@ class Recipe:
 
     Attributes:
         maps: Maps of each training mesh.
+        forms: Versions of each training mesh: itself, and copies with other proportions.
         network: "unet", "paper", or a timm model to use as the encoder.
         widths: Channels at each level of the U-Net.
         loss: Cross-entropy on the "surface" after lifting, on "pixels", on "both", or on pixels
@@ -32,6 +33,7 @@ class Recipe:
     augmentation: Augmentation = field(default_factory=Augmentation)
     features: tuple[Feature, ...] = FEATURES
     maps: int = 2
+    forms: int = 1
     network: str = "unet"
     widths: tuple[int, ...] = (32, 48, 64, 96, 128)
     pretrained: bool = True
@@ -45,7 +47,7 @@ class Recipe:
     validation: float = 0.05
 
     def __post_init__(self) -> None:
-        require_positive(self, "maps", "votes", "validation")
+        require_positive(self, "maps", "forms", "votes", "validation")
         if not (self.features and self.widths and min(self.widths) > 0):
             raise InputError("features and widths must not be empty, and widths must be positive")
         if max(self.validation, self.smoothing) >= 1:

@@ -82,7 +82,7 @@ def test_a_folder_is_learned_and_the_checkpoint_describes_it(trained):
     assert list(metrics["meshes"]) == ["test/egg0.off"]
     assert min(metrics["face_accuracy"], metrics["area_accuracy"]) > 0.85
     assert (card["labels"], card["classes"]) == ([3, 10], ["middle", "$end_"])
-    assert card["recipe"]["gluing"] == str(geometry.as_gluing(COVER.gluing))
+    assert card["recipe"]["gluing"] == "[[1^5,5]^5]"
     assert set(card["inputs"]["mean"]) == set(card["recipe"]["features"])
     assert (trained / "segmentations.png").exists()
 

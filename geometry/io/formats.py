@@ -1,15 +1,19 @@
 """The formats that libraries read, each through the call that keeps the file's order."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from geometry.arrays import Floats, Ints
+from geometry.arrays import Ints
 from geometry.io.polygons import Polygons
 from hurwitz.errors import InputError
 
 _RGB = ("red", "green", "blue")
+
+# Without a handler, what trimesh logs about a damaged file is printed, tracebacks and all.
+logging.getLogger("trimesh").addHandler(logging.NullHandler())
 
 
 def read_ply(path: Path) -> Polygons:
@@ -57,14 +61,7 @@ def _read_mixed_ply(path: Path) -> Polygons:
             raise InputError("the file is truncated, or its length does not match its header") from error
     data, blocks = mesh.point_data, [block.data for block in mesh.cells]
     colours = np.column_stack([data[name] for name in _RGB]).astype(np.uint8) if "red" in data else None
-    return _join(mesh.points, blocks, colours)
-
-
-def _join(vertices: Floats, blocks: list[Ints], colours: np.ndarray | None = None) -> Polygons:
-    """Polygons from tables that each hold one size."""
-    sizes = np.repeat([block.shape[1] for block in blocks], [len(block) for block in blocks]).astype(int)
-    corners = np.concatenate([sizes[:0], *(block.ravel().astype(int) for block in blocks)])
-    return Polygons(vertices, sizes, corners, colours)
+    return Polygons.from_tables(mesh.points, blocks, vertex_colours=colours)
 
 
 def _unstrip(strips: Any) -> Ints:
@@ -119,22 +116,6 @@ def read_gltf(path: Path) -> Polygons:
     coloured = all(colour is not None for colour in colours)
     joined = np.concatenate([colour[:, :3] for colour in colours]) if coloured else None
     return Polygons.from_rows(vertices, faces, vertex_colours=joined)
-
-
-def read_msh(path: Path) -> Polygons:
-    """The triangles and quadrangles; where there are none, the boundary of the tetrahedra."""
-    import meshio
-
-    with path.open("rb") as file:
-        mesh = meshio.gmsh.main.read_buffer(file)
-    blocks = [cells.data[:, : 3 if "triangle" in cells.type else 4] for cells in mesh.cells if cells.dim == 2]
-    tetrahedra = [cells.data for cells in mesh.cells if cells.type.startswith("tetra")]
-    if tetrahedra and not blocks:
-        sides = [[0, 2, 1], [0, 1, 3], [1, 2, 3], [0, 3, 2]]
-        faces = np.concatenate([cells[:, sides].reshape(-1, 3) for cells in tetrahedra])
-        _, first, count = np.unique(np.sort(faces), axis=0, return_index=True, return_counts=True)
-        blocks = [faces[np.sort(first[count == 1])]]
-    return _join(mesh.points, blocks)
 
 
 def read_freesurfer(path: Path) -> Polygons:

@@ -11,7 +11,7 @@ import numpy as np
 
 from geometry.io import formats, text
 from geometry.io.polygons import Polygons, checked
-from geometry.io.solids import SOLID_FORMATS, read_solid
+from geometry.io.solids import SOLID_FORMATS, read_msh, read_solid
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError, MissingExtra
 from hurwitz.files import PathLike, atomic
@@ -25,7 +25,7 @@ _READERS: dict[str, Callable[[Path], Polygons]] = {
     ".obj": text.read_obj,
     ".ply": formats.read_ply,
     ".stl": formats.read_stl,
-    ".msh": formats.read_msh,
+    ".msh": read_msh,
     **dict.fromkeys((".gltf", ".glb"), formats.read_gltf),
     **dict.fromkeys((".gii", ".gii.gz"), formats.read_gifti),
     **dict.fromkeys(_FREESURFER, formats.read_freesurfer),

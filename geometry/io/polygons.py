@@ -30,6 +30,13 @@ class Polygons:
         sizes = np.array([len(row) for row in rows], dtype=int)
         return cls(vertices, sizes, np.concatenate(list(rows)) if len(rows) else sizes, **colours)
 
+    @classmethod
+    def from_tables(cls, vertices: Floats, tables: list[Ints], **colours: np.ndarray | None) -> "Polygons":
+        """Polygons from several tables, one after another."""
+        sizes = np.repeat([table.shape[1] for table in tables], [len(table) for table in tables]).astype(int)
+        corners = np.concatenate([sizes[:0], *(table.ravel().astype(int) for table in tables)])
+        return cls(vertices, sizes, corners, **colours)
+
     def mesh(self) -> Mesh:
         """The checked mesh. A polygon of k corners gives k - 2 consecutive triangles.
 

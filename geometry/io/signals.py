@@ -46,7 +46,7 @@ def read_signal(path: PathLike, mesh: Mesh, on: Place | None = None) -> Signal:
         )
     if len(fitting) > 1:
         raise InputError(
-            f"{path}: the mesh has {len(values)} vertices and as many faces; say which with --on vertices|faces"
+            f"{path}: the mesh has {len(values)} vertices and as many faces; add --on vertices or --on faces"
         )
     return Signal(values, fitting[0])
 

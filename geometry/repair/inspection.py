@@ -48,10 +48,11 @@ class Inspection:
             verdict += f"\nCaps would be {100 * self.added_area:.2g}% of the area." * (self.added_area > 0)
         else:
             verdict = "A closed manifold of genus 0: no repair is needed."
+        odd = f"{self.boundary_edges:,} boundary, {self.non_manifold_edges:,} non-manifold"
         rows = {
             "vertices": f"{self.vertices:,}",
             "faces": f"{self.faces:,}{split}",
-            "edges": f"{self.edges:,} ({self.boundary_edges:,} boundary, {self.non_manifold_edges:,} non-manifold)",
+            "edges": f"{self.edges:,} ({odd})",
             "pieces": f"{self.pieces:,}",
             "Euler characteristic": self.euler_characteristic,
             "genus": "undefined" if self.genus is None else self.genus,

@@ -15,7 +15,7 @@ from hurwitz.errors import InputError
 
 
 def to_manifold(draft: Draft, found: Findings) -> Draft:
-    """The largest piece, oriented, with one fan of faces at each vertex and two faces at most at each edge."""
+    """The largest piece, oriented, with one fan at each vertex and at most two faces at each edge."""
     partner = _pair(draft)
     found.add("non_manifold", (np.bincount(draft.edges) > 2).sum())
     draft, partner = _orient(draft, partner, found)

@@ -39,7 +39,7 @@ def remesh(mesh: Mesh, surface: Surface, points: Ints, vertices: int | None = No
         vertices: Roughly how many vertices to make; by default as many as now, from 5,000 to 20,000.
 
     Returns:
-        A surface that stands for the same input, and its vertices nearest to the points.
+        A surface that stands for the same input, and its vertices nearest to the points, no two adjacent.
     """
     old = surface.mesh
     vertices = min(max(len(old.vertices), 5000), 20_000) if vertices is None else vertices
@@ -71,10 +71,11 @@ def remesh(mesh: Mesh, surface: Surface, points: Ints, vertices: int | None = No
     under = nearest_points(soup, after.mean(axis=1))[0]
     draft = replace(draft, source=surface.source_face[under], origin=np.full(len(draft.vertices), -1))
     result = attach(mesh, draft, (*surface.repairs, f"remeshed to {len(draft.vertices):,} vertices"))
-    moved: list[int] = []
-    for options in KDTree(draft.vertices).query(old.vertices[points], k=range(1, len(points) + 2))[1]:
-        moved.append(next(vertex for vertex in options if vertex not in moved))
-    return result, np.array(moved, dtype=np.int64)
+    moved, free = np.empty(len(points), np.int64), np.ones(len(draft.vertices), bool)
+    for rank, point in enumerate(old.vertices[points]):
+        moved[rank] = np.where(free, ((draft.vertices - point) ** 2).sum(axis=1), np.inf).argmin()
+        free[draft.faces[(draft.faces == moved[rank]).any(axis=1)]] = False
+    return result, moved
 
 
 def _raised(mesh: Mesh, height: float) -> Floats:
@@ -101,6 +102,7 @@ def _discs(draft: Draft) -> Ints:
     own, across = np.arange(len(draft.tails)) // 3, draft.twins // 3
     centres, normals = draft.vertices[draft.faces].mean(axis=1), draft.area_vectors / draft.areas[:, None]
     bends = ((normals[own] - normals[across]) ** 2).sum(axis=1)
+    bends[bends > 3.9] = 100  # Gmsh cannot tell apart the two sides of a fold.
     graph = csr_array((np.linalg.norm(centres[own] - centres[across], axis=1) + bends / 20, (own, across)))
     seeds, n = np.array([0]), len(draft.vertices)
     for _ in range(len(draft.faces)):

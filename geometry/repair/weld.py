@@ -16,7 +16,7 @@ from geometry.repair.slivers import FLATNESS, degenerate, longest_sides
 from hurwitz.errors import InputError
 
 GAP = 0.1
-"""Open vertices are one if they are closer than this share of the shortest edge at either."""
+"""Open vertices are one if they are closer than this share of the thinnest face at either."""
 
 
 def weld(draft: Draft, found: Findings) -> Draft:
@@ -67,10 +67,10 @@ def _near_seams(draft: Draft) -> Ints:
     rim, target = _open_vertices(draft), np.arange(len(draft.vertices))
     if len(rim) < 2:
         return target
-    shortest = np.full(len(target), np.inf)
-    np.minimum.at(shortest, draft.tails, draft.lengths)
-    np.minimum.at(shortest, draft.heads, draft.lengths)
-    reach, points = GAP * shortest[rim], draft.vertices[rim]
+    thinnest = np.full(len(target), np.inf)
+    heights = 2 * draft.areas / np.maximum(longest_sides(draft), 1e-300)
+    np.minimum.at(thinnest, draft.tails, np.repeat(heights, 3))
+    reach, points = GAP * thinnest[rim], draft.vertices[rim]
     distance, other = KDTree(points).query(points, k=range(2, min(len(rim), 8) + 1))
     close = distance <= np.minimum(reach[:, None], reach[other])
     if close[:, 0].mean() > 0.5:

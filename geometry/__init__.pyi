@@ -1,8 +1,10 @@
 from . import io as io
+from . import limits as limits
 from . import pictures as pictures
 from . import repair as repair
 from . import shapes as shapes
 from . import sphere as sphere
+from .comparison import compare as compare
 from .distortion import Distortion as Distortion
 from .flattening import flatten as flatten
 from .gluings import as_gluing as as_gluing
@@ -10,9 +12,10 @@ from .io import read_mesh as read_mesh
 from .mapfile import load_map as load_map
 from .mapfile import save_map as save_map
 from .mesh import Mesh as Mesh
+from .sphere.grid import sphere_grid as sphere_grid
+from .sphere.signal import raycast as raycast
 from .surface import Surface as Surface
 from .surface_map import SurfaceMap as SurfaceMap
 from .surface_map import ToricMap as ToricMap
+from .texture import export_textured as export_textured
 from .version import MAP_VERSION as MAP_VERSION
-from .sphere.grid import sphere_grid as sphere_grid
-from .sphere.signal import raycast as raycast

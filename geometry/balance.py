@@ -35,7 +35,9 @@ def balance(system: TutteSystem, points: Complexes) -> Complexes:
     best, resolution = points, distortion.resolution
     for _ in range(STEPS):
         stiffness = _stiffness(cover.mesh, distortion)
-        weights = _weights(points, cover.disk.faces, edges, stiffness, distortion.area_scale * distortion.area)
+        weights = _weights(
+            points, cover.disk.faces, edges, stiffness, distortion.area_scale * distortion.area
+        )
         points = system.solve(weights.reshape(len(edges), -1))
         distortion = measure(cover.mesh, system.corners(points))
         if distortion.resolution > resolution:
@@ -44,7 +46,7 @@ def balance(system: TutteSystem, points: Complexes) -> Complexes:
 
 
 def _stiffness(mesh: Mesh, distortion: Distortion) -> Floats:
-    # Faces far below the resolution, such as fingers, cannot be saved, and would only disturb their neighbours.
+    # Faces far below the resolution, such as fingers, cannot be saved, and would disturb the rest.
     least = np.clip(distortion.resolution, 1e-3 * ENOUGH, 0.15 * ENOUGH)
     enough = max(ENOUGH, 1.3 * distortion.resolution)
     deficit = np.log(distortion.s2.clip(least, enough) / enough)
@@ -60,7 +62,11 @@ def _weights(points: Complexes, faces: Ints, edges: Ints, stiffness: Floats, bes
     for sheet in range(len(points)):
         for f in range(len(faces)):
             a, b, c = points[sheet, faces[f, 0]], points[sheet, faces[f, 1]], points[sheet, faces[f, 2]]
-            turns = (c - b).conjugate() * (c - a), (a - c).conjugate() * (a - b), (b - a).conjugate() * (b - c)
+            turns = (
+                (c - b).conjugate() * (c - a),
+                (a - c).conjugate() * (a - b),
+                (b - a).conjugate() * (b - c),
+            )
             area = abs(turns[0].imag) / 2
             share = area / best_area[f]
             scale = stiffness[f] * (share**-GIVE_WAY if share > LEAST_SHARE else LEAST_SHARE**-GIVE_WAY)

@@ -50,7 +50,9 @@ class Landscape:
     def limbs(self) -> tuple[Ints, Floats]:
         """The tips of the limbs, longest first, and how far each stands out from the rest."""
         height = self._from_centre[0] * self._preference
-        lengths = _prominence(height, np.argsort(-height, kind="stable"), self.graph.indptr, self.graph.indices)
+        lengths = _prominence(
+            height, np.argsort(-height, kind="stable"), self.graph.indptr, self.graph.indices
+        )
         tips = np.flatnonzero(lengths > LIMB_LENGTH)
         tips = tips[np.argsort(-lengths[tips], kind="stable")]
         return tips, lengths[tips]
@@ -59,7 +61,7 @@ class Landscape:
         return np.concatenate([self.graph.indices[slice(*self.graph.indptr[p : p + 2])] for p in points])
 
     def apart(self, points: Ints) -> bool:
-        """Whether no two are adjacent. Between adjacent branch points, a sheet can collapse onto their edge."""
+        """Whether no two are adjacent. Between adjacent ones, a whole sheet can collapse onto their edge."""
         return not np.isin(points, self._neighbours(points)).any()
 
     def choose(self, count: int, *, extremities: bool = True) -> Ints:

@@ -70,7 +70,9 @@ def analyse(tails: Ints, heads: Ints, blocks: Ints) -> Pattern:
     opens = within % PANEL_WIDTH == 0
     panel, columns = np.cumsum(opens, dtype=np.int32) - 1, np.append(np.flatnonzero(opens), len(order))
     tails, heads = rank.take(tails), rank.take(heads)
-    return Pattern(rank, panel, columns, *_fill(np.minimum(tails, heads), np.maximum(tails, heads), panel, columns))
+    return Pattern(
+        rank, panel, columns, *_fill(np.minimum(tails, heads), np.maximum(tails, heads), panel, columns)
+    )
 
 
 @njit(cache=True)
@@ -127,7 +129,13 @@ def _fill(low: Ints, high: Ints, panel: Ints, columns: Ints) -> tuple[Ints, Ints
 
 @njit(cache=True, fastmath={"contract", "reassoc"}, error_model="numpy")
 def _factor(
-    values: Floats, diagonal: Floats, panel: Ints, columns: Ints, row_starts: Ints, value_starts: Ints, rows: Ints
+    values: Floats,
+    diagonal: Floats,
+    panel: Ints,
+    columns: Ints,
+    row_starts: Ints,
+    value_starts: Ints,
+    rows: Ints,
 ) -> None:
     """Overwrite the matrix with its factor. Each finished panel updates the later ones that it touches."""
     tallest = np.diff(row_starts).max()
@@ -192,7 +200,9 @@ def _invert_cholesky(block: Floats, diagonal: Floats, row: Floats) -> None:
 
 
 @njit(cache=True, fastmath={"contract", "reassoc"})
-def _substitute(values: Floats, x: Complexes, columns: Ints, row_starts: Ints, value_starts: Ints, rows: Ints) -> None:
+def _substitute(
+    values: Floats, x: Complexes, columns: Ints, row_starts: Ints, value_starts: Ints, rows: Ints
+) -> None:
     """Solve with the factor and then its transpose, in place."""
     real, imag = np.empty(PANEL_WIDTH), np.empty(PANEL_WIDTH)
     for p in range(len(columns) - 1):

@@ -11,7 +11,7 @@ from geometry.mesh import Mesh
 
 @dataclass(frozen=True, eq=False)
 class Distortion:
-    """For each face, its share of the `area`, and the singular values `s1` >= `s2` of its map to the image."""
+    """Each face's share of the `area`, and the singular values `s1` >= `s2` of its map to the image."""
 
     area: Floats
     s1: Floats
@@ -27,7 +27,7 @@ class Distortion:
 
     @property
     def resolution(self) -> float:
-        """How finely the worst twentieth of the surface is sampled in its worst direction; 1 for an isometry."""
+        """How finely the worst twentieth of the surface is sampled in its worst direction (1 at best)."""
         return self.percentile(self.s2, 5)
 
     @property
@@ -52,7 +52,9 @@ class Distortion:
 def image_areas(uv: Floats) -> Floats:
     """The signed areas of triangles (..., 3, 2)."""
     u, v = uv[..., 0], uv[..., 1]
-    return ((u[..., 1] - u[..., 0]) * (v[..., 2] - v[..., 0]) - (u[..., 2] - u[..., 0]) * (v[..., 1] - v[..., 0])) / 2
+    return (
+        (u[..., 1] - u[..., 0]) * (v[..., 2] - v[..., 0]) - (u[..., 2] - u[..., 0]) * (v[..., 1] - v[..., 0])
+    ) / 2
 
 
 def measure(mesh: Mesh, uv: Floats) -> Distortion:
@@ -63,6 +65,8 @@ def measure(mesh: Mesh, uv: Floats) -> Distortion:
     sides = corners[:, [1, 2, 0]] - corners
     share = mesh.areas / mesh.areas.sum()
     product = np.maximum(areas[largest, faces] / share, 1e-40)
-    squares = np.maximum((sides.real**2 + sides.imag**2) * half_cotangents(mesh) @ np.ones(3) / share, 2 * product)
+    squares = np.maximum(
+        (sides.real**2 + sides.imag**2) * half_cotangents(mesh) @ np.ones(3) / share, 2 * product
+    )
     s1 = (np.sqrt(squares + 2 * product) + np.sqrt(squares - 2 * product)) / 2
     return Distortion(share, s1, product / s1)

@@ -4,23 +4,21 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from geometry import repair
 from geometry.arrays import Floats, Ints
 from geometry.balance import balance
 from geometry.branch_points import Landscape
 from geometry.distortion import image_areas
-from geometry.gluings import MOST_AUTO_POINTS, GluingLike, as_gluing, kind_for_limbs, parse_cover, shortlist
+from geometry.gluings import GluingLike, as_gluing, kind_for_limbs, parse_cover, shortlist
 from geometry.io import MeshLike, as_mesh
 from geometry.layout import Layout
-from geometry.repair import remesh as remesh_surface
-from geometry.repair import to_surface
+from geometry.limits import MAX_NODES, check_nodes
 from geometry.surface import Surface
 from geometry.surface_map import ToricMap
 from hurwitz import Gluing, Ramification
-from hurwitz.errors import InputError, TooLarge
+from hurwitz.errors import InputError
 
 METHODS = ("balanced", "harmonic")
-MAX_NODES = 6_000_000
-"""The limit on vertices times degree."""
 
 BranchPoints = str | Sequence[int] | Ints | None
 
@@ -62,7 +60,7 @@ def flatten(
     if remesh:
         if isinstance(source, Surface):
             raise InputError("remeshing needs the input mesh, not its Surface")
-        surface, points = remesh_surface(source, landscape.surface, points)
+        surface, points = repair.remesh(source, landscape.surface, points)
         landscape = Landscape(surface)
     layout = Layout(landscape.surface.mesh, points, landscape.tree(points))
 
@@ -98,13 +96,13 @@ def _branch(
             surface = source
         else:
             mesh = as_mesh(source)
-            _check_size(len(mesh.faces) // 2, kind_for_limbs(0) if automatic else cover)
-            surface = to_surface(mesh, strict=strict, min_vertices=least)
+            check_nodes(len(mesh.faces) // 2, (kind_for_limbs(0) if automatic else cover).degree)
+            surface = repair.to_surface(mesh, strict=strict, min_vertices=least)
         landscape, count = Landscape(surface), len(surface.mesh.vertices)
         if automatic:
             limbs = len(landscape.limbs[0]) if given is None else given.size
-            cover = kind_for_limbs(min(limbs, MOST_AUTO_POINTS, MAX_NODES // (2 * count)))
-        _check_size(count, cover)
+            cover = kind_for_limbs(min(limbs, MAX_NODES // (2 * count)))
+        check_nodes(count, cover.degree)
         if given is None:
             points = landscape.choose(cover.points, extremities=wanted != "farthest")
         else:
@@ -112,14 +110,18 @@ def _branch(
         if len(points) == cover.points < count and landscape.apart(points):
             return cover, landscape, points
         least = count + 1
-    raise InputError(f"the mesh is too coarse to hold these {cover.points} branch points with no two adjacent")
+    raise InputError(
+        f"the mesh is too coarse to hold these {cover.points} branch points with no two adjacent"
+    )
 
 
 def _given_points(given: Ints, cover: Gluing | Ramification, vertex_of: Ints) -> Ints:
     if given.shape != (cover.points,) or not np.issubdtype(given.dtype, np.integer):
         raise InputError(f"the cover {cover} needs {cover.points} vertex indices, not {given.tolist()}")
     if given.min() < 0 or given.max() >= len(vertex_of):
-        raise InputError(f"branch points {given.tolist()} are not all among vertices 0 to {len(vertex_of) - 1}")
+        raise InputError(
+            f"branch points {given.tolist()} are not all among vertices 0 to {len(vertex_of) - 1}"
+        )
     if len(np.unique(vertex_of[given])) < len(given):
         raise InputError(f"branch points {given.tolist()} name one point twice")
     return vertex_of[given]
@@ -128,7 +130,7 @@ def _given_points(given: Ints, cover: Gluing | Ramification, vertex_of: Ints) ->
 def _candidates(
     layout: Layout, cover: Gluing | Ramification, method: str, seed: int | None, *, ordered: bool
 ) -> Iterator[tuple[Gluing, Ints]]:
-    """Gluings, each with an order of the branch points. Their number keeps the choice cheaper than the map."""
+    """Gluings, each with an order of the branch points. A small mesh is worth fewer trials."""
     count = 1 if method == "harmonic" else int(np.clip(len(layout.mesh.vertices) // 70, 8, 24))
     measured = shortlist(cover) if isinstance(cover, Ramification) and method == "balanced" else []
     gluings = measured or [as_gluing(cover)]
@@ -144,14 +146,6 @@ def _candidates(
             for i in generator.integers(len(order) - 1, size=len(order)).tolist():
                 gluing = gluing.braid(i).braid(i)
         yield gluing, order if ordered else generator.permutation(order)
-
-
-def _check_size(vertices: int, cover: Gluing | Ramification) -> None:
-    if vertices * cover.degree > MAX_NODES:
-        raise TooLarge(
-            f"{cover.degree} copies of {vertices:,} vertices are past the limit of {MAX_NODES:,}; "
-            "simplify the mesh, or choose a type of lower degree"
-        )
 
 
 def _check_bijective(uv: Floats) -> None:

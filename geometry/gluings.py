@@ -27,7 +27,9 @@ def parse_cover(cover: GluingLike) -> Gluing | Ramification:
     if cover.genus is None:
         raise InputError(f"no cover has type {cover}: it fails the Riemann-Hurwitz formula")
     if cover.genus != 1:
-        raise InputError(f"{cover} gives a cover of genus {cover.genus}; only a torus, of genus 1, can be flattened")
+        raise InputError(
+            f"{cover} gives a cover of genus {cover.genus}; only a torus, of genus 1, can be flattened"
+        )
     return cover
 
 

@@ -37,7 +37,9 @@ class Layout:
 
     @cached_property
     def _proxy(self) -> "Layout":
-        return Layout(*coarsen(self.mesh, self.points, self.parent, PROXY_VERTICES_A_POINT * len(self.points)))
+        return Layout(
+            *coarsen(self.mesh, self.points, self.parent, PROXY_VERTICES_A_POINT * len(self.points))
+        )
 
     @cached_property
     def walk(self) -> Ints:

@@ -5,6 +5,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -47,7 +49,7 @@ def save_map(path: PathLike, toric: ToricMap, image: NDArray | None = None, *, o
 
 def load_map(path: PathLike) -> ToricMap:
     """Read the map that `save_map` wrote."""
-    with open_map(path) as stored:
+    with _open(path) as stored:
         mesh = Mesh(stored["vertices"], stored["faces"])
         origin = {name: stored[name] for name in _ORIGIN}
         surface = Surface(mesh, **origin, repairs=tuple(stored["repairs"].tolist()))
@@ -57,13 +59,55 @@ def load_map(path: PathLike) -> ToricMap:
         return ToricMap(surface, uv, True, gluing, stored["branch_points"], str(stored["method"]))
 
 
+def signal_place(path: PathLike) -> str:
+    """Whether the signal that a map file shows was given on "vertices" or on "faces"."""
+    with _open(path) as stored:
+        return str(stored["on"])
+
+
+def read_image(path: PathLike) -> NDArray:
+    """An image from a map file, an .npy array or a picture.
+
+    A picture's grey or palette values are labels; its colours become floats from 0 to 1.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix == ".npz":
+        with _open(path) as stored:
+            return stored["image"]
+    from PIL import Image
+
+    try:
+        if suffix == ".npy":
+            image = np.array(np.lib.format.open_memmap(path, "r"))
+        else:
+            with Image.open(path) as picture:
+                image = (
+                    np.asarray(picture.convert("RGB")) / 255
+                    if picture.getbands()[1:]
+                    else np.asarray(picture)
+                )
+    except (
+        ValueError,
+        SyntaxError,
+        TokenError,
+        Image.UnidentifiedImageError,
+        Image.DecompressionBombError,
+    ) as error:
+        raise InputError(f"{path}: not a whole .npy array of numbers, nor a picture ({error})") from error
+    if image.dtype.kind not in "biuf":
+        raise InputError(f"{path}: an image holds real numbers or whole labels, not {image.dtype}")
+    return image
+
+
 @contextmanager
-def open_map(path: PathLike) -> Iterator[NpzFile]:
+def _open(path: PathLike) -> Iterator[NpzFile]:
     """The arrays of a map file of a version that this release knows."""
     try:
         with NpzFile(path) as stored:
             if (version := int(stored["format_version"])) > FORMAT_VERSION:
-                raise InputError(f"{path}: map format {version} is newer than this release; upgrade surface-covers")
+                raise InputError(
+                    f"{path}: map format {version} is newer than this release; upgrade surface-covers"
+                )
             yield stored
     except InputError:
         raise

@@ -1,5 +1,7 @@
 """Pictures of surfaces and their images. None needs a display."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -8,6 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from geometry.arrays import Floats
+from geometry.distortion import Distortion
 from geometry.mesh import Mesh
 from geometry.surface_map import ToricMap
 from hurwitz.files import PathLike, atomic
@@ -33,7 +36,9 @@ def draw_surface(axes: Axes, mesh: Mesh, face_colours: Floats, view: Floats | No
     colours = (np.asarray(face_colours)[..., :3] * (0.45 + 0.55 * facing[:, None])).clip(0, 1)
     order = np.argsort(points[mesh.faces, 2].sum(axis=1))
     triangles = list(points[mesh.faces[order], :2])
-    axes.add_collection(PolyCollection(triangles, facecolors=colours[order], edgecolors="face", linewidths=0.2))
+    axes.add_collection(
+        PolyCollection(triangles, facecolors=colours[order], edgecolors="face", linewidths=0.2)
+    )
     axes.autoscale_view()
     axes.set_aspect("equal")
     axes.set_axis_off()
@@ -68,9 +73,38 @@ def preview(path: PathLike, toric: ToricMap, image: NDArray) -> None:
         copies, uses = np.unique(corners.reshape(-1, 2).round(11) % 1, axis=0, return_counts=True)
         ramified = copies[uses > corners.shape[1]]
         for axes, where in ((left, points[[vertex]]), (right, ramified)):
-            axes.scatter(*where.T, s=60, color=MARKS(i % 10), edgecolors="white", linewidths=1.5, clip_on=False)
+            axes.scatter(
+                *where.T, s=60, color=MARKS(i % 10), edgecolors="white", linewidths=1.5, clip_on=False
+            )
     left.set_title(f"surface, {len(toric.branch_points)} branch points")
     right.set_title(f"{toric.method} map of the cover {toric.gluing.kind}")
+    save(figure, path)
+
+
+def histograms(
+    path: PathLike,
+    distortions: dict[str, Distortion],
+    meshes: Sequence[Mesh] = (),
+    view: Floats | None = None,
+) -> None:
+    """A column for each map: its mesh, if given, over histograms of its area and angle distortion."""
+    rows = 3 if meshes else 2
+    figure = Figure(figsize=(2.3 * len(distortions), 2.1 * rows + 0.9), layout="constrained")
+    grid = figure.subplots(
+        rows, len(distortions), sharex="row", sharey="row", height_ratios=[1.7, 1, 1][-rows:]
+    )
+    for row, quantity in zip(grid[-2:], ("area_scale", "condition"), strict=True):
+        logs = [np.log10(getattr(distortion, quantity)) for distortion in distortions.values()]
+        bins = np.linspace(*np.percentile(np.concatenate(logs), [0.1, 99.7]).clip(-8, 1.5), 45)
+        row[0].set_ylabel("share of the surface")
+        for axes, values, (name, distortion) in zip(row, logs, distortions.items(), strict=True):
+            shade = MARKS(2 if "balanced" in name else 0)
+            axes.hist(values.clip(bins[0], bins[-1]), bins, weights=distortion.area, color=shade)
+            axes.set_xlabel("log10 area scale" if quantity == "area_scale" else "log10 condition number")
+    for axes, (name, distortion) in zip(grid[0], distortions.items(), strict=True):
+        axes.set_title(f"{name}\nresolution {distortion.resolution:.2g}", fontsize=10)
+    for axes, mesh in zip(grid[0], meshes, strict=False):
+        draw_surface(axes, mesh, np.array([0.85, 0.8, 0.75]), view)
     save(figure, path)
 
 

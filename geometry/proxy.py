@@ -37,7 +37,9 @@ def _squared(x: Floats, a: int, b: int) -> float:
 
 
 @njit(cache=True)
-def _collapse(x: Floats, tails: Ints, twins: Ints, parent: Ints, fixed: Bools, length: float, target: int) -> None:
+def _collapse(
+    x: Floats, tails: Ints, twins: Ints, parent: Ints, fixed: Bools, length: float, target: int
+) -> None:
     """Move the tails of short half-edges onto their heads, in place. A dead half-edge has twin -1.
 
     A vertex of the tree may move only onto its parent. A collapse must keep the mesh a manifold, and

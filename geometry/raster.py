@@ -6,9 +6,9 @@ import numpy as np
 from numba import njit
 
 from geometry.arrays import Floats, Ints
-from hurwitz.errors import InputError, TooLarge
+from geometry.limits import check_size
+from hurwitz.errors import InputError
 
-MAX_SIZE = 8192
 SLACK = 1e-7
 """In pixels: how far outside a triangle a centre may lie, so that rounding leaves no crack."""
 
@@ -22,13 +22,6 @@ class Raster:
 
     face: Ints
     weights: Floats
-
-
-def check_size(size: int) -> None:
-    if size < 1:
-        raise InputError(f"an image needs at least one pixel a side, not {size}")
-    if size > MAX_SIZE:
-        raise TooLarge(f"{size} samples a side, counting antialiasing, is past the limit of {MAX_SIZE}")
 
 
 def rasterise(uv: Floats, size: int, periodic: bool) -> Raster:

@@ -21,7 +21,9 @@ def subdivide(mesh: Mesh) -> Mesh:
     edges, middle = np.unique(np.minimum(mesh.twins, np.arange(len(mesh.twins))), return_inverse=True)
     midpoints = (mesh.vertices[mesh.tails[edges]] + mesh.vertices[mesh.heads[edges]]) / 2
     corners = np.hstack([mesh.faces, middle.reshape(-1, 3) + len(mesh.vertices)])
-    return Mesh(np.vstack([mesh.vertices, midpoints]), corners[:, [0, 3, 5, 1, 4, 3, 2, 5, 4, 3, 4, 5]].reshape(-1, 3))
+    return Mesh(
+        np.vstack([mesh.vertices, midpoints]), corners[:, [0, 3, 5, 1, 4, 3, 2, 5, 4, 3, 4, 5]].reshape(-1, 3)
+    )
 
 
 def sphere(level: int = 4) -> Mesh:
@@ -36,7 +38,7 @@ def sphere(level: int = 4) -> Mesh:
 
 
 def creature(limbs: Floats, widths: Floats, level: int = 3) -> Mesh:
-    """A unit ball that grows a tapering tube along each vector of `limbs` (k, 3), of root radius `widths` (k,).
+    """A unit ball with a tapering tube along each vector of `limbs` (k, 3), of root radius `widths` (k,).
 
     A tube replaces the faces about its root by rings of well-shaped triangles. Roots must not touch.
     """
@@ -59,7 +61,10 @@ def creature(limbs: Floats, widths: Floats, level: int = 3) -> Mesh:
             radius = width * (1 - 0.4 * along) * np.sqrt(1 - along**24)
             above = sum(map(len, vertices)) + np.arange(count)
             vertices.append(radius * circle + (root + length * along) * axis)
-            faces += [np.c_[ring, np.roll(ring, -1), above], np.c_[np.roll(ring, -1), np.roll(above, -1), above]]
+            faces += [
+                np.c_[ring, np.roll(ring, -1), above],
+                np.c_[np.roll(ring, -1), np.roll(above, -1), above],
+            ]
             ring = above
         vertices.append([(root + length) * axis])
         faces.append(np.c_[ring, np.roll(ring, -1), np.full(count, ring[-1] + 1)])

@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 from geometry.arrays import Bools, Floats, Ints
 from geometry.distortion import Distortion, measure
 from geometry.lift import face_lift, vertex_lift
+from geometry.limits import check_size
 from geometry.mesh import Mesh
-from geometry.raster import Raster, check_size, rasterise
+from geometry.raster import Raster, rasterise
 from geometry.surface import Surface
 from geometry.transfer import averaging, mixture, transfer
 from hurwitz import Gluing
@@ -46,7 +47,9 @@ class SurfaceMap:
         """(size, size) true where a pixel shows the input, false on the faces that repair added."""
         return (self.surface.source_face >= 0)[self.raster(size).face]
 
-    def to_image(self, values: ArrayLike, size: int = 512, on: str = "vertices", antialias: int = 1) -> NDArray:
+    def to_image(
+        self, values: ArrayLike, size: int = 512, on: str = "vertices", antialias: int = 1
+    ) -> NDArray:
         """The (size, size, ...) image of values (count, ...) on "vertices" or on "faces".
 
         Face values may be one a triangle or one a polygon. A pixel is the mean, or the vote, of
@@ -70,7 +73,9 @@ class SurfaceMap:
         """The image's values on the input's "vertices", "faces" (triangles) or "polygons"."""
         image = np.asarray(image)
         if image.ndim < 2 or image.shape[0] != image.shape[1] or image.size == 0:
-            raise InputError(f"an image must be square, with its channels last; this one has shape {image.shape}")
+            raise InputError(
+                f"an image must be square, with its channels last; this one has shape {image.shape}"
+            )
         return transfer(self.lift_matrix(len(image), on), image.reshape(len(image) ** 2, *image.shape[2:]))
 
     def lift_matrix(self, size: int, on: str = "faces") -> csr_array:
@@ -111,7 +116,11 @@ class SurfaceMap:
     def _on_surface(self, values: NDArray, on: str) -> NDArray:
         """Values on the input, carried to the repaired mesh."""
         surface, count = self.surface, len(values) if values.ndim else 1
-        vertices, triangles, polygons = len(surface.vertex_of), len(surface.polygon), surface.polygon.max() + 1
+        vertices, triangles, polygons = (
+            len(surface.vertex_of),
+            len(surface.polygon),
+            surface.polygon.max() + 1,
+        )
         if on == "vertices" and count == vertices:
             return transfer(mixture(surface.donor_vertices, surface.donor_weights, count), values)
         if on == "faces" and count in (triangles, polygons):

@@ -24,10 +24,10 @@ def averaging(groups: Ints, weights: Floats, count: int) -> csr_array:
 
 
 def transfer(matrix: csr_array, values: NDArray) -> NDArray:
-    """Apply the matrix to values (sources, ...). Values that are not floats are labels and keep their type."""
+    """Apply the matrix to values (sources, ...). All but floats are labels, and keep their type."""
     columns = values.reshape(len(values), -1)
     if np.issubdtype(values.dtype, np.inexact):
-        result = matrix @ columns
+        result = matrix @ columns.astype(np.result_type(columns, matrix.dtype), copy=False)
     else:
         result = np.stack([_vote(matrix, labels) for labels in columns.T], axis=1)
     return result.astype(values.dtype, copy=False).reshape(-1, *values.shape[1:])

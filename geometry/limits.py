@@ -1,0 +1,24 @@
+"""The size limits of maps and images."""
+
+from hurwitz.errors import InputError, TooLarge
+
+MAX_NODES = 6_000_000
+"""The limit on vertices times degree."""
+
+MAX_SIZE = 8192
+"""The limit on samples along an image's side."""
+
+
+def check_nodes(vertices: int, degree: int) -> None:
+    if vertices * degree > MAX_NODES:
+        raise TooLarge(
+            f"{degree} copies of {vertices:,} vertices are past the limit of {MAX_NODES:,}; "
+            "simplify the mesh, or choose a type of lower degree"
+        )
+
+
+def check_size(size: int) -> None:
+    if size < 1:
+        raise InputError(f"an image needs at least one pixel a side, not {size}")
+    if size > MAX_SIZE:
+        raise TooLarge(f"{size} samples a side, counting antialiasing, is past the limit of {MAX_SIZE}")

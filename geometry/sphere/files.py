@@ -77,16 +77,22 @@ def write_preview(path: PathLike, mesh: "Mesh", image: "Floats") -> None:
     """The mesh in its sphere, beside the six channels of its image."""
     import numpy as np
     from matplotlib.figure import Figure
+    from matplotlib.patches import Circle
 
-    from geometry.pictures import draw_surface
-    from geometry.sphere.signal import CHANNELS
+    from geometry.mesh import Mesh
+    from geometry.pictures import draw_surface, save
+    from geometry.sphere.signal import CHANNELS, Shape
 
     figure = Figure(figsize=(11, 4.6), layout="constrained")
     panels = figure.subplot_mosaic([["mesh", "mesh", *CHANNELS[:3]], ["mesh", "mesh", *CHANNELS[3:]]])
-    draw_surface(panels["mesh"], mesh, np.full((len(mesh.faces), 3), 0.8))
+    # A three-quarter view, z up, of the mesh as the rays meet it.
+    view = np.array([[0.82, -0.2, 0.54], [0.57, 0.28, -0.77], [0, 0.94, 0.34]])
+    centred = Mesh(Shape.of(mesh).vertices, mesh.faces)
+    draw_surface(panels["mesh"], centred, np.tile([0.95, 0.75, 0.5], (len(mesh.faces), 1)), view)
+    panels["mesh"].add_patch(Circle((0, 0), 1.01, facecolor="aliceblue", edgecolor="steelblue", zorder=0))
+    panels["mesh"].set(xlim=(-1.05, 1.05), ylim=(-1.05, 1.05))
     for channel, name in enumerate(CHANNELS):
-        panels[name].imshow(image[..., channel], "viridis", vmin=0, vmax=1, origin="lower")
+        panels[name].imshow(image[..., channel], "viridis")
         panels[name].set_title(name)
         panels[name].set_axis_off()
-    with atomic(path) as partial_path:
-        figure.savefig(partial_path)
+    save(figure, path)

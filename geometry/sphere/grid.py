@@ -13,13 +13,16 @@ from geometry.sphere.rays import Rays
 from hurwitz.errors import InputError, TooLarge, require
 
 if TYPE_CHECKING:
-    from geometry.surface_map import SurfaceMap
+    from geometry.surface_map import ToricMap
     from hurwitz import Gluing, Ramification
 
 PAPER_TYPE = "[[1,2]^6]"
 """The cover of Sections 5.2 and 5.3: k = 6, d = 3."""
 LARGEST = 4096
-_LEVEL = 5
+_LEVEL = 4
+_AXES = np.array([[0, 0, 1], [1, 0, 0], [-1, 0, 0], [0, 0, -1], [0, 1, 0], [0, -1, 0]])
+_SHEETS_TRIED = 400
+_NEARLY_CONFORMAL = 1.2
 _UNFOLDINGS = {
     "equirectangular": (unfold.equirectangular_directions, unfold.equirectangular_uv),
     "octahedral": (unfold.octahedral_directions, unfold.octahedral_uv),
@@ -105,17 +108,44 @@ def sphere_grid(
 
 
 @lru_cache(4)
-def _toric(size: int, gluing: "Gluing | Ramification | str") -> SphereGrid:
-    from geometry import flatten, shapes
+def sphere_map(gluing: "Gluing | Ramification | str" = PAPER_TYPE) -> "ToricMap":
+    """The harmonic map of a cover of the round sphere.
 
-    toric = flatten(shapes.sphere(_LEVEL), gluing, method="harmonic", branch_points="farthest")
+    Six branch points lie on the axes; other numbers are farthest points. Their order matters (for the
+    paper's cover, resolution runs from 0.30 to 0.49), so the best of a few orders is taken.
+    """
+    from geometry import as_gluing, flatten, shapes
+    from geometry.surface import Surface
+
+    gluing, ball = as_gluing(gluing), shapes.sphere(_LEVEL)
+    harmonic = partial(flatten, Surface.unchanged(ball), gluing, method="harmonic")
+    if gluing.points == len(_AXES):
+        points = (ball.vertices @ _AXES.T).argmax(axis=0)
+    else:
+        points = harmonic(branch_points="farthest").branch_points
+    generator, best, highest = np.random.default_rng(0), None, -np.inf
+    for _ in range(max(_SHEETS_TRIED // gluing.degree, 1)):
+        toric = harmonic(branch_points=points)
+        distortion = toric.distortion()
+        # Symmetric orders tie; the margin keeps rounding from choosing among them.
+        if distortion.resolution > 1.01 * highest:
+            best, highest = toric, distortion.resolution
+        if distortion.median_condition < _NEARLY_CONFORMAL:
+            return toric
+        points = generator.permutation(points)
+    return best or toric
+
+
+@lru_cache(4)
+def _toric(size: int, gluing: "Gluing | Ramification | str") -> SphereGrid:
+    toric = sphere_map(gluing)
     points = toric.to_image(toric.mesh.vertices, size).astype(float)
     directions = points / np.linalg.norm(points, axis=-1, keepdims=True)
     directions.flags.writeable = False
     return SphereGrid(directions, partial(_locate, toric), periodic=True)
 
 
-def _locate(toric: "SurfaceMap", directions: Floats) -> Floats:
+def _locate(toric: "ToricMap", directions: Floats) -> Floats:
     lengths = np.linalg.norm(directions, axis=-1, keepdims=True)
     if not (np.isfinite(lengths) & (lengths > 0)).all():
         raise InputError("a direction must be finite and not zero")

@@ -40,6 +40,7 @@ class Casting:
     Attributes:
         gluing: The cover of the toric projection.
         normals: Add the normals of mesh and hull to the paper's six channels.
+        relief: Add a channel that draws the steps and creases of the mesh, however shallow.
         rotation: Every shape, in testing too, is turned at random about the z axis, or any.
         shift: The longest random shift, in radii.
         stretch: Each axis is scaled by a random factor within this much of 1.
@@ -50,6 +51,7 @@ class Casting:
     gluing: str = PAPER_TYPE
     size: int = 128
     normals: bool = False
+    relief: bool = False
     rotation: Literal["none", "z", "any"] = "none"
     shift: float = 0.1
     stretch: float = 0.0
@@ -97,7 +99,7 @@ class CastImages:
 
     @property
     def channels(self) -> int:
-        return 12 if self.casting.normals else 6
+        return 6 + 6 * self.casting.normals + self.casting.relief
 
     def state(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
         return {}, {"directions": torch.tensor(self.rays.directions, dtype=torch.float32)}
@@ -120,9 +122,20 @@ class CastImages:
             transform, shift = transform * scales, generator.normal(size=3)
             shift *= casting.shift * generator.random() / np.linalg.norm(shift)
         rows = shape.cast(self.rays, transform, shift, normals=casting.normals)
-        rows -= _MEANS[: len(rows), None]
-        rows /= _DEVIATIONS[: len(rows), None]
-        return torch.from_numpy(rows).view(-1, casting.size, casting.size)
+        signal = rows.reshape(-1, casting.size, casting.size)
+        image = np.empty((self.channels, casting.size, casting.size), np.float32)
+        np.subtract(signal, _MEANS[: len(rows), None, None], out=image[: len(rows)])
+        image[: len(rows)] /= _DEVIATIONS[: len(rows), None, None]
+        if casting.relief:
+            image[-1] = _relief((1 - signal[0]) * signal[1], casting.periodic)
+        return torch.from_numpy(image)
+
+
+def _relief(offsets: Floats, periodic: bool) -> Floats:
+    """The saturated Laplacian of the hit plane's distance from the centre, which is constant on a plane."""
+    wide = np.pad(offsets, 1, "wrap" if periodic else "edge")
+    neighbours = wide[:-2, 1:-1] + wide[2:, 1:-1] + wide[1:-1, :-2] + wide[1:-1, 2:]
+    return 3 * np.tanh((4 * offsets - neighbours) / 0.02)
 
 
 def _rotation(kind: str, generator: np.random.Generator) -> Floats:

@@ -79,7 +79,8 @@ class Classifier:
 
     def _apply(self, shapes: Sequence[Any], vote: int, describe: bool) -> Floats:
         def outputs(start: int) -> Floats:
-            images = stack([self.images.vote(shape, vote) for shape in shapes[start : start + _BATCH]])
+            with autocast("fp32"):  # The trainer validates in mixed precision, which is not for inputs.
+                images = stack([self.images.vote(shape, vote) for shape in shapes[start : start + _BATCH]])
             with torch.no_grad(), autocast(self.recipe.schedule.precision):
                 features = self.model.forward_features(images.to(accelerator().device))
                 values = self.model.forward_head(features, pre_logits=describe).float()

@@ -56,7 +56,8 @@ def test_true_classes_score_one_on_the_real_labels(data):
     "text",
     [
         "id,synsetId,subSynsetId,modelId,split\n000001,01,01,m,test\n000002,01,02,m,test\n000003,01,01,m,val\n",
-        "\ufeffShapes\r\nID;SynsetID;subSynsetId;Split\r\n1;1;1;Test\r\n\r\n2; 1; 2; test\r\n3;1;1;val\r\n;;;\r\n",
+        "\ufeffShapes\r\nID;SynsetID;subSynsetId;Split\r\n"
+        "1;1;1;Test\r\n\r\n2; 1; 2; test\r\n3;1;1;val\r\n;;;\r\n",
     ],
 )
 def test_the_command_scores_a_folder_of_lists(covers, tmp_path, text):

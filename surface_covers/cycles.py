@@ -32,9 +32,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     show_default=True,
     help="auto is the eigenvalue spread, turning to the condition number where that passes 2.",
 )
-@click.option(
-    "--trees", type=click.IntRange(min=1), default=1, show_default=True, help="Trees at each vertex."
-)
+@click.option("--trees", type=click.IntRange(min=1), help="Trees at each vertex; more give more candidates.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 def cycles(graph: Path, output: Path, one_way: bool, measured: Path | None, **options: Any) -> None:
     """Choose weighted cycles that force a network of maps to be consistent.

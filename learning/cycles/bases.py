@@ -11,8 +11,8 @@ from learning.cycles.cycleset import CycleSet
 from learning.cycles.graph import MappingGraph
 from learning.cycles.trees import fundamental_basis, spanning_edges, tree_cycles
 
-PAIRS = 4e7
-"""The default bound on the sum of squared lengths, which is what a sweep of a solver costs."""
+PAIRS = 2.5e8
+"""The default bound on the sum of 100 + length^2 over cycles, which is what a sweep of a solver costs."""
 CLOSURES = 2e7
 """Trees times edges, past which the roots are a random sample."""
 
@@ -21,17 +21,18 @@ def _thin(lengths: Ints, pairs: float, rng: np.random.Generator) -> Ints:
     """All the short cycles, and so many of each greater length that every scale costs about the same."""
     counts = np.bincount(lengths, minlength=1)
     length = np.maximum(np.arange(len(counts)), 1.0)
-    if counts @ length**2 <= pairs:
+    cost = 100 + length**2
+    if counts @ cost <= pairs:
         return np.arange(len(lengths))
     quotas = np.minimum(counts, np.geomspace(1, 1e14, 300)[:, None] / length**2.5)
-    quota = quotas[max(np.searchsorted(quotas @ length**2, pairs) - 1, 0)]
+    quota = quotas[max(int(np.searchsorted(quotas @ cost, pairs)) - 1, 0)]
     return np.flatnonzero(rng.random(len(lengths)) * counts[lengths] < quota[lengths])
 
 
 def candidate_cycles(graph: MappingGraph, *, trees: int = 1, pairs: float = PAIRS, seed: int = 0) -> CycleSet:
     """C_sup: C_min, then the other distinct cycles of `trees` breadth-first trees at every vertex.
 
-    Where the squares of their lengths would sum to more than `pairs`, the long ones are thinned at random.
+    Where they would cost more than `pairs` (see PAIRS), the long ones are thinned at random.
     """
     return (fundamental_basis(graph) + tree_pool(graph, trees, pairs, np.random.default_rng(seed))).distinct()
 
@@ -65,9 +66,10 @@ def minimum_basis(graph: MappingGraph) -> CycleSet:
         if len(basis) == graph.dimension:
             break
         band = partial(_within, low=longest // 2 if longest > 4 else 0, high=longest)
-        batches = tree_cycles(graph, np.arange(graph.order), np.random.default_rng(0), band)
+        roots = np.unique(graph.edges[bits.any(axis=1), 0])  # Every independent cycle passes one.
+        batches = tree_cycles(graph, roots, np.random.default_rng(0), band)
         pool = reduce(add, batches).distinct()
-        order, chosen = np.argsort(pool.lengths, kind="stable"), []
+        order, chosen = np.argsort(pool.lengths, kind="stable"), list[int]()
         for first in range(0, len(pool), 256):
             if len(basis) + len(chosen) < graph.dimension:
                 block = order[first : first + 256]
@@ -91,5 +93,5 @@ def _independent(cycles: CycleSet, bits: Ints) -> list[int]:
             bit = np.uint64(1 << int(pivot[word]).bit_length() - 1)
             for table in bits, sums:
                 table[np.flatnonzero(table[:, word] & bit)] ^= pivot
-            found.append(cycle)
+            found.append(int(cycle))
     return found

@@ -27,6 +27,10 @@ MAX_EDGES = 25_000
 """The Frobenius fit holds one (m, m) single-precision matrix: 2.5 GB here."""
 PLENTY = 64
 """Cycles for each dimension, beyond which a large graph's condition number barely improves."""
+FLAT = 1.38
+"""Below this condition number, refining the Frobenius fit gains little for its time."""
+TREES = 300
+"""Trees in all, at least, where the solver for large graphs is used: its candidates are cheap."""
 TINY = 1e-6
 """The share of lambda that keeps C_min in the set when no floor is asked for."""
 NEGLIGIBLE = 1e-3
@@ -59,7 +63,7 @@ def _merge(cycles: CycleSet, weights: Floats) -> tuple[CycleSet, Floats]:
     """The distinct cycles in order of first appearance, each with the sum of its weights."""
     _, first, group = np.unique(cycles.keys, return_index=True, return_inverse=True)
     order = np.argsort(first)
-    return cycles.take(first[order]), np.bincount(group, weights)[order]
+    return cycles.take(first[order]), np.bincount(group, weights)[order].astype(float)
 
 
 def _shortlist(
@@ -92,18 +96,30 @@ def _approximate(
         weights[idle] = 0.05 * program.budget / len(cycles) / cycles.lengths[idle]
     cycles, weights = cycles.take(np.flatnonzero(weights)), weights[weights > 0]
     weights = program.spend(cycles, weights)
-    trials = weights, probes.refine(program, cycles, weights, rng)
-    return cycles, min(trials, key=lambda trial: program.cost(program.spectrum(cycles, trial)))
+    fitted = program.spectrum(cycles, weights)
+    if fitted.condition_number < FLAT and not len(program.fixed.weights):
+        return cycles, weights
+    refined = probes.refine(program, cycles, weights, rng)
+    return cycles, refined if program.cost(program.spectrum(cycles, refined)) < program.cost(
+        fitted
+    ) else weights
 
 
 def _solve(
-    program: Program, basis: CycleSet, limit: int | None, floored: bool, trees: int, rng: np.random.Generator
+    program: Program,
+    basis: CycleSet,
+    limit: int | None,
+    floored: bool,
+    trees: int | None,
+    rng: np.random.Generator,
 ) -> tuple[CycleSet, Floats]:
     """Cycles that force consistency, and their weights above the floor."""
     graph, small = basis.graph, program.space.dimension <= DENSE
     pairs = PAIRS
     if small and not limit:  # The exact solver pays only for chords, so chains of edges cost it little.
-        pairs *= min(max(graph.size / (3 * program.space.dimension), 1), 30) ** 2 / 4
+        pairs *= min(max(graph.size / (3 * program.space.dimension), 1), 30) ** 2 / 16
+    if trees is None:
+        trees = 1 if small else -(-TREES // graph.order)
     cycles = tree_pool(graph, trees, pairs, rng)
     cycles = (cycles + (basis if small or floored else basis.take(missing(cycles, basis)))).distinct()
     places = limit or (len(cycles) if small else PLENTY * len(basis))
@@ -121,7 +137,7 @@ def choose_cycles(
     floor: float = 0.0,
     objective: Objective = "auto",
     cut: Cut = "refit",
-    trees: int = 1,
+    trees: int | None = None,
     seed: int = 0,
 ) -> Choice:
     """Weighted cycles that force consistency and make joint optimisation well conditioned.

@@ -12,9 +12,9 @@ from learning.cycles import kernels
 from learning.cycles.cycleset import CycleSet
 from learning.cycles.program import Program
 
-SELECTING, SETTLING = 32, 8
-SHORTLIST = 6
-"""Candidates kept for each place, once the first sweeps have ranked them."""
+SETTLING = 14
+SHORTLIST = 60
+"""Candidates kept for each dimension, once the first sweeps have ranked them."""
 DIAGONAL = 0.1
 """Many cycles share each diagonal entry and can make up for one that leaves, so selection discounts them."""
 
@@ -35,12 +35,14 @@ def select(program: Program, cycles: CycleSet, count: int, rng: np.random.Genera
     listed = np.lexsort((rng.random(len(cycles)), cycles.lengths))
     rows, weights = kernels.rows(cycles.vectors[listed]), np.zeros(len(cycles))
     residual, threshold = _target(program), 0.0
-    for turn in trange(SELECTING, desc="selecting", disable=None, leave=False):
+    roomy = count > SHORTLIST * program.space.dimension / 2  # Then little rides on which cycles stay.
+    sweeps, shortlist = 10 if roomy else 32, max(2 * count, SHORTLIST * program.space.dimension)
+    for turn in trange(sweeps, desc="selecting", disable=None, leave=False):
         gains = kernels.sweep(residual, rows, weights, DIAGONAL, threshold)
-        places = min(len(gains), int(count * (1 + 2 * max(0, 1 - turn / (0.8 * SELECTING)) ** 2)))
+        places = min(len(gains), int(count * (1 + 2 * max(0, 1 - turn / (0.8 * sweeps)) ** 2)))
         threshold = max(0.0, float(np.partition(gains, -places)[-places]))
-        if turn == 3 and len(gains) > SHORTLIST * count:
-            kept = np.flatnonzero((weights > 0) | (gains >= np.sort(gains)[-SHORTLIST * count]))
+        if turn == 3 and len(gains) > shortlist:
+            kept = np.flatnonzero((weights > 0) | (gains >= np.sort(gains)[-shortlist]))
             listed, weights = listed[kept], weights[kept]
             rows = kernels.rows(cycles.vectors[listed])
     return listed[np.argsort(-gains)[:count]]

@@ -104,9 +104,11 @@ def optimise_jointly(
     rng, history = np.random.default_rng(seed), []
     for _ in trange(steps, desc="optimising", disable=None, leave=False):
         optimiser.zero_grad()
-        loss = data_loss() + strength * cycle_loss(
-            choice, forwards, sample, inverses=backwards, distance=distance, batch=batch, rng=rng
-        )
+        loss = data_loss()
+        if strength:
+            loss = loss + strength * cycle_loss(
+                choice, forwards, sample, inverses=backwards, distance=distance, batch=batch, rng=rng
+            )
         loss.backward()
         optimiser.step()
         schedule.step()

@@ -47,7 +47,7 @@ def sweep(residual: Floats, cycles: Rows, weights: Floats, diagonal: float, thre
 
 @numba.njit(cache=True, fastmath=True)
 def circulate(cycles: Rows, weights: Floats, block: Floats) -> tuple[Floats, Floats]:
-    """The sum of w_c v_c v_c^T times an (m, k) block, and each |v_c^T block|^2, with nothing (N, k) stored."""
+    """The sum of w_c v_c v_c^T times an (m, k) block, and each |v_c^T block|^2, in one pass."""
     offsets, edges, signs = cycles
     product, energies = np.zeros_like(block), np.empty_like(weights)
     total = np.empty(block.shape[1], block.dtype)

@@ -17,8 +17,8 @@ PROBES, DEGREE = 32, 16
 SHARPNESS = 25
 """The filters fall by e^SHARPNESS in power across the logarithm of the spectrum."""
 RATE = 0.15
-WORK = 3e7
-"""Steps times entries of the cycle vectors: about six seconds."""
+WORK = 1.5e7
+"""Steps times entries of the cycle vectors: about three seconds."""
 
 
 def _lanczos(space: Space, rows: kernels.Rows, weights: Floats, start: Floats) -> tuple[Floats, Floats]:
@@ -42,7 +42,7 @@ def _lanczos(space: Space, rows: kernels.Rows, weights: Floats, start: Floats) -
 def refine(program: Program, cycles: CycleSet, weights: Floats, rng: np.random.Generator) -> Floats:
     """Weights after up to 100 steps. The steps are noisy, so the caller should compare the two."""
     rows = kernels.rows((Terms(cycles.vectors, weights) + program.fixed).vectors)
-    steps, mean = int(np.clip(WORK / len(rows[1]), 10, 100)), program.mean
+    steps, mean = int(np.clip(WORK / len(rows[1]), 20, 100)), program.mean
     for step in trange(steps, desc="refining", disable=None, leave=False):
         every = (np.concatenate([weights, program.fixed.weights]) / mean).astype(np.float32)
         start = rng.standard_normal((cycles.graph.size, PROBES), dtype=np.float32)

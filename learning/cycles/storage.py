@@ -29,7 +29,7 @@ def _hashable(name: Any) -> Hashable:
 
 
 def save_choice(path: PathLike, choice: Choice) -> None:
-    """Write `edges` (vertex pairs), `cycles` (lists of [edge index, sign]) and `weights`, one cycle a line."""
+    """Write `edges` (vertex pairs), `cycles` (lists of [edge index, sign]) and `weights`."""
     graph, cycles = choice.graph, choice.cycles
     fields = {
         "format_version": FORMAT_VERSION,

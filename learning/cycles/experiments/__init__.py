@@ -1,0 +1,1 @@
+"""Parts of the two experiments, `learning.cycles.correspondence` and `learning.cycles.views`."""

@@ -80,7 +80,7 @@ def preset(data, name):
     step = facts["training_seconds"] / facts["steps"]
     print(
         f"{name} on {facts['device']}: {facts['examples_per_second']:.2f} images/s, "
-        f"{facts['loading_share']:.1%} loading, {PRESETS[name].schedule.steps * step / 60:,.1f} minutes in all"
+        f"{facts['loading_share']:.1%} loading, {PRESETS[name].schedule.steps * step / 60:,.1f} minutes"
     )
 
 

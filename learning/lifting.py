@@ -20,7 +20,7 @@ def lift(image: Tensor, onto: "SurfaceMap | csr_array", on: Literal["faces", "ve
     """
     if image.ndim < 3 or image.shape[-1] != image.shape[-2]:
         raise InputError(f"expected an image of shape (..., C, N, N), not {tuple(image.shape)}")
-    matrix = onto.lift_matrix(image.shape[-1], on=on) if hasattr(onto, "lift_matrix") else onto
+    matrix: Any = onto.lift_matrix(image.shape[-1], on=on) if hasattr(onto, "lift_matrix") else onto
     if matrix.shape[1] != image.shape[-1] ** 2:
         raise InputError(
             f"the lift is for {matrix.shape[1]} pixels, but the image has {image.shape[-1] ** 2}"

@@ -17,7 +17,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 Network = TypeVar("Network", bound=nn.Module)
-Pair = int | Sequence[int]
+Pair = int | tuple[int, ...] | list[int]
 
 
 def make_periodic(model: Network) -> Network:
@@ -148,13 +148,12 @@ def _max_pool(
     return_indices: bool = False,
 ) -> Tensor | tuple[Tensor, Tensor]:
     margins = _pool_margins(input, kernel_size, stride, padding, dilation)
-    pooled = functional.max_pool2d(
-        wrap(input, *margins), kernel_size, stride, 0, dilation, return_indices=return_indices
-    )
+    padded = wrap(input, *margins)
     if not return_indices:
-        return pooled
+        return functional.max_pool2d(padded, kernel_size, stride, 0, dilation)
+    values, indices = functional.max_pool2d(padded, kernel_size, stride, 0, dilation, return_indices=True)
     pixels = torch.arange(input.shape[-2:].numel(), device=input.device).view(input.shape[-2:])
-    return pooled[0], wrap(pixels, *margins).flatten()[pooled[1]]
+    return values, wrap(pixels, *margins).flatten()[indices]
 
 
 def _average_pool(

@@ -68,7 +68,8 @@ class Inputs:
             arrays = shape.arrays()
             for name in features:
                 moments[name].append(np.mean([arrays[name], arrays[name] ** 2], axis=1, dtype=float))
-        mean, deviation = {}, {}
+        mean: dict[str, list[float]] = {}
+        deviation: dict[str, list[float]] = {}
         for name in features:
             first, second = np.mean(moments[name], axis=0)
             if name in VECTORS:  # Normalising must commute with rotations.
@@ -85,6 +86,7 @@ class Inputs:
     def _moments(self) -> Floats:
         return np.hstack([[self.mean[name], self.deviation[name]] for name in self.features])
 
+    @torch.autocast("cpu", enabled=False)
     def view(
         self,
         shape: Shape,
@@ -98,7 +100,8 @@ class Inputs:
         arrays = shape.arrays(form)
         mean, deviation = self._moments
         linear, offset = np.diag(1 / deviation), -mean / deviation
-        order = pixels = np.arange(shape.size**2, dtype=np.int32)
+        pixels: Ints = np.arange(shape.size**2, dtype=np.int32)
+        order = pixels
         if augmentation:
             generator = generator or np.random.default_rng()
             mirrored = augmentation.mirror and generator.random() < 0.5
@@ -157,5 +160,5 @@ def _move_pixels(
     grid: Ints, augmentation: Augmentation, mirrored: bool, generator: np.random.Generator
 ) -> Ints:
     if augmentation.turn:
-        grid = np.rot90(grid.T if mirrored else grid, generator.integers(4))
+        grid = np.rot90(grid.T if mirrored else grid, int(generator.integers(4)))
     return np.roll(grid, generator.integers(-augmentation.shift, augmentation.shift + 1, 2), (0, 1))

@@ -54,7 +54,7 @@ def run(
     if recipe.images and "steps" not in settings:
         schedule = replace(schedule, steps=-(-schedule.epochs * recipe.images * len(train) // schedule.batch))
     recipe = replace(recipe, schedule=schedule, cover=recipe.cover.resolved())
-    card = {
+    card: runs.Card = {
         "task": "segmentation",
         "recipe": settings_of(recipe),
         "seed": seed,

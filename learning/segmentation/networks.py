@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -91,7 +92,7 @@ def build(
     if not timm.is_model(name):
         raise InputError(f"no network {name!r}; choose unet, paper or the name of a timm model")
     try:
-        backbone = timm.create_model(name, pretrained, features_only=True, in_chans=channels)
+        backbone: Any = timm.create_model(name, pretrained, features_only=True, in_chans=channels)
     except RuntimeError as error:
         raise InputError(f"{name} cannot be the encoder: {error}") from error
     found = backbone.feature_info.channels()

@@ -55,8 +55,8 @@ def draw_sphere_maps(path: PathLike) -> None:
 
     sphere = geometry.shapes.sphere(5)
     maps = {"equirectangular": equirectangular(sphere), "octahedral": octahedral(sphere)}
-    for name, kind in (("orbifold cover", ORBIFOLD_TYPE), ("cover [[1,2]^6]", "[[1,2]^6]")):
-        maps[name] = flatten(sphere, kind, method="harmonic")
+    maps["orbifold cover"] = flatten(sphere, ORBIFOLD_TYPE, method="harmonic")
+    maps["cover [[1,2]^6]"] = geometry.sphere.sphere_map("[[1,2]^6]")
     geometry.pictures.histograms(path, {name: layout.distortion() for name, layout in maps.items()})
 
 

@@ -9,7 +9,7 @@ from geometry.arrays import Floats, Ints
 from geometry.balance import balance
 from geometry.branch_points import Landscape
 from geometry.distortion import image_areas
-from geometry.gluings import GluingLike, as_gluing, kind_for_limbs, parse_cover, shortlist
+from geometry.gluings import GluingLike, as_gluing, kind_for_limbs, parse_cover, printed_in_paper, shortlist
 from geometry.io import MeshLike, as_mesh
 from geometry.layout import Layout
 from geometry.limits import MAX_NODES, check_nodes
@@ -38,8 +38,8 @@ def flatten(
     Args:
         mesh: A Mesh, a (vertices, faces) pair, a trimesh object, a path, or an already repaired Surface.
         gluing: A genus-1 gluing or ramification type, or its text; "auto" picks a type from the shape's
-            limbs. The default is the type [[1^5,5]^5]. For a type, the harmonic map takes the tables'
-            gluing, and the balanced map takes the one that measures best on this mesh.
+            limbs. The default is the type [[1^5,5]^5]. For a type, the gluing is the one that measures
+            best on this mesh, except that the harmonic map keeps the paper's where Table 4 has one.
         method: "balanced" gives every face one good copy; "harmonic" is the paper's map (Appendix G).
         branch_points: "extremities" (the default), "farthest", or a vertex index for each permutation.
         seed: None gives the one best map. Each number gives another good map, for augmentation.
@@ -131,8 +131,9 @@ def _candidates(
     layout: Layout, cover: Gluing | Ramification, method: str, seed: int | None, *, ordered: bool
 ) -> Iterator[tuple[Gluing, Ints]]:
     """Gluings, each with an order of the branch points. A small mesh is worth fewer trials."""
-    count = 1 if method == "harmonic" else int(np.clip(len(layout.mesh.vertices) // 70, 8, 24))
-    measured = shortlist(cover) if isinstance(cover, Ramification) and method == "balanced" else []
+    as_given = method == "harmonic" and (isinstance(cover, Gluing) or printed_in_paper(cover))
+    count = 1 if as_given else int(np.clip(len(layout.mesh.vertices) // 70, 8, 24))
+    measured = [] if as_given or isinstance(cover, Gluing) else shortlist(cover)
     gluings = measured or [as_gluing(cover)]
     order = np.arange(len(layout.points)) if ordered else layout.walk
     generator = np.random.default_rng(seed or 0)

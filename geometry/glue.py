@@ -42,41 +42,44 @@ class Cover:
         """(d, 3m) the opposite of each half-edge 3m*s + h; only a cut edge changes sheet."""
         base, rim = self.mesh.twins, self.disk.rim_edges
         twins = np.arange(self.gluing.degree, dtype=np.int32)[:, None] * len(base) + base.astype(np.int32)
-        products = running_products(self.gluing)
+        copies = attachments(self.gluing)
         here, there = (self.disk.passed[self.disk.faces.flat[h] - self.disk.inner] for h in (rim, base[rim]))
-        sheets = np.argsort(products, axis=1)[there[:, None], products[here]]
+        sheets = np.argsort(copies, axis=1)[there[:, None], copies[here]]
         twins[:, rim] = sheets.T * len(base) + base[rim]
         return twins
 
 
-def running_products(gluing: Gluing) -> Ints:
-    """(k + 1, d) the product of the first 0, 1, ..., k permutations."""
+def attachments(gluing: Gluing) -> Ints:
+    """(k + 1, d) the copy of the tree that each sheet is sewn to, once the walk has passed g branch points.
+
+    Row g inverts the product of the first g permutations. So crossing a path that leads only to branch
+    point g takes sheet j to sheet sigma_g(j), as in Algorithm 1, and shared paths act as products.
+    """
     products = [np.arange(gluing.degree)]
     for permutation in np.array(gluing.permutations):
         products.append(permutation[products[-1]])
-    return np.array(products)
+    return np.argsort(products, axis=1)
 
 
-def cycle_leaders(permutations: Ints) -> Ints:
-    """(k, d) the least member of each point's cycle."""
-    rows, points = np.indices(permutations.shape)
-    for _ in range(permutations.shape[1].bit_length()):
-        points = np.minimum(points, points[rows, permutations])
-        permutations = permutations[rows, permutations]
-    return points
+def meetings(copies: Ints) -> Ints:
+    """(k + 1, d) the least copy of the tree that each copy meets at each branch point and the base point.
+
+    Two copies meet where a sheet passes from one to the other; `copies` are the `attachments`.
+    """
+    rows, leaders = np.indices(copies.shape)
+    successors = np.empty_like(copies)
+    successors[rows, copies] = np.roll(copies, -1, axis=0)
+    for _ in range(copies.shape[1].bit_length()):
+        leaders = np.minimum(leaders, leaders[rows, successors])
+        successors = successors[rows, successors]
+    return leaders
 
 
 def glue(mesh: Mesh, disk: Disk, gluing: Gluing) -> Cover:
-    """Glue by any tuple of permutations. Unless their product is one, the base point branches too.
-
-    The tree has d copies. Where the walk has passed g branch points, sheet s is attached to the copy
-    that the product of the first g permutations sends s to. At a branch point, the copies in one cycle
-    of its permutation meet.
-    """
-    degree, products = gluing.degree, running_products(gluing)
-    copies = products[disk.passed]
-    leaders = cycle_leaders(np.vstack([gluing.permutations, products[-1]]))
-    for vertex, leader in zip([*disk.branch_points, disk.rim[0]], leaders, strict=True):
+    """Glue by any tuple of permutations. Unless their product is one, the base point branches too."""
+    degree, attached = gluing.degree, attachments(gluing)
+    copies = attached[disk.passed]
+    for vertex, leader in zip([*disk.branch_points, disk.rim[0]], meetings(attached), strict=True):
         wedges = disk.rim == vertex
         copies[wedges] = leader[copies[wedges]]
     rim = np.unique(disk.rim[:, None] * degree + copies, return_inverse=True)[1].reshape(-1, degree)

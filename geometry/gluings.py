@@ -43,14 +43,17 @@ def as_gluing(cover: GluingLike) -> Gluing:
 
 
 @cache
-def shortlist(kind: Ramification) -> list[Gluing]:
-    """The gluings of a type that measured best, most useful first; empty for a type that was not measured."""
-    return [Gluing.parse(text) for text in _defaults().get(str(kind), {}).get("shortlist", [])]
+def printed_in_paper(kind: Ramification) -> bool:
+    """Whether Table 4 has a valid gluing of this type."""
+    rows = json.loads((TABLES / "gluings.json").read_bytes())["rows"]
+    return any(row["type"] == str(kind) and row["paper"]["status"] == "valid" for row in rows)
 
 
 @cache
-def _defaults() -> dict[str, dict]:
-    return json.loads((TABLES / "defaults.json").read_text(encoding="utf-8"))["types"]
+def shortlist(kind: Ramification) -> list[Gluing]:
+    """The gluings of a type that measured best, most useful first; empty for a type that was not measured."""
+    types = json.loads((TABLES / "defaults.json").read_bytes())["types"]
+    return [Gluing.parse(text) for text in types.get(str(kind), {}).get("shortlist", [])]
 
 
 def kind_for_limbs(limbs: int) -> Ramification:

@@ -1,8 +1,8 @@
 """The translations of Equation 13: where each sheet's rim lies, relative to its nodes.
 
 Shrinking the tree to a star leaves a small map on the torus. It has a vertex for each copy of the tree
-and for each cycle, an edge (g, t) from copy t to its cycle of permutation g, and a face for each sheet.
-Tree-cotree on that map gives two closed integer one-forms, whatever the size of the mesh.
+and for each node over a branch point, an edge (g, t) from copy t to its node over branch point g, and a
+face for each sheet. Tree-cotree on that map gives two closed integer one-forms, whatever the mesh.
 """
 
 from functools import lru_cache
@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from geometry.arrays import Complexes
-from geometry.glue import Cover, cycle_leaders, running_products
+from geometry.glue import Cover, attachments, meetings
 from hurwitz import Gluing
 
 Edges = dict[tuple[int, int], tuple[int, int]]
@@ -19,20 +19,20 @@ Edges = dict[tuple[int, int], tuple[int, int]]
 def rim_shifts(cover: Cover) -> Complexes:
     """(d, b) the lattice vector u + iv to add to the node of each rim slot, on each sheet."""
     form, disk = _one_form(cover.gluing), cover.disk
-    products = running_products(cover.gluing)
-    steps = np.take_along_axis(form, products[:-1], 1) - np.take_along_axis(form, products[1:], 1)
+    copies = attachments(cover.gluing)
+    steps = np.take_along_axis(form, copies[:-1], 1) - np.take_along_axis(form, copies[1:], 1)
     shifts = np.vstack([np.zeros_like(steps[0]), np.cumsum(steps, axis=0)])[disk.passed]
     for values, vertex in zip(form, disk.branch_points, strict=True):
         wedges = disk.rim == vertex
-        shifts[wedges] += values[products[disk.passed[wedges]]]
+        shifts[wedges] += values[copies[disk.passed[wedges]]]
     return shifts.T
 
 
 @lru_cache(maxsize=256)
 def _one_form(gluing: Gluing) -> Complexes:
     """(k, d) both forms as one complex number an edge. They sum to zero round each sheet."""
-    degree, leaders = gluing.degree, cycle_leaders(np.array(gluing.permutations)).tolist()
-    sheets = np.argsort(running_products(gluing), axis=1).tolist()
+    degree, leaders = gluing.degree, meetings(attachments(gluing)).tolist()
+    sheets = np.argsort(attachments(gluing), axis=1).tolist()
     edges = [(g, t) for g in range(gluing.points) for t in range(degree)]
     tree = _spanning_tree({(g, t): (t, (g + 1) * degree + leaders[g][t]) for g, t in edges})
     sides = {(g, t): (sheets[g][t], sheets[g + 1][t]) for g, t in edges if (g, t) not in tree}

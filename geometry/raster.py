@@ -31,7 +31,7 @@ def rasterise(uv: Floats, size: int, periodic: bool) -> Raster:
     """
     check_size(size)
     face, weights = np.full((size, size), -1, np.int32), np.empty((size, size, 3), np.float32)
-    _scan(np.ascontiguousarray(uv, dtype=float), face, weights)
+    _scan(np.ascontiguousarray(uv, dtype=float), periodic, face, weights)
     if face.min() >= 0:
         return Raster(face, weights)
     if periodic:
@@ -43,7 +43,7 @@ def rasterise(uv: Floats, size: int, periodic: bool) -> Raster:
 
 
 @njit(cache=True, error_model="numpy")
-def _scan(uv: Floats, face: Ints, weights: Floats) -> None:
+def _scan(uv: Floats, periodic: bool, face: Ints, weights: Floats) -> None:
     size = len(face)
     for sheet in range(uv.shape[0]):
         for f in range(uv.shape[1]):
@@ -52,6 +52,8 @@ def _scan(uv: Floats, face: Ints, weights: Floats) -> None:
             xc, yc = uv[sheet, f, 2, 0] * size - 0.5, uv[sheet, f, 2, 1] * size - 0.5
             left, right = int(np.ceil(min(xa, xb, xc) - SLACK)), int(np.floor(max(xa, xb, xc) + SLACK))
             low, high = int(np.ceil(min(ya, yb, yc) - SLACK)), int(np.floor(max(ya, yb, yc) + SLACK))
+            if not periodic:
+                left, right, low, high = max(left, 0), min(right, size - 1), max(low, 0), min(high, size - 1)
             area = (xb - xa) * (yc - ya) - (yb - ya) * (xc - xa)
             if left > right or low > high or abs(area) < SLACK**3:
                 continue

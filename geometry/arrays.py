@@ -1,4 +1,4 @@
-"""Array type names."""
+"""Array type names, and sums by group."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,3 +7,8 @@ Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]
 Complexes = NDArray[np.complexfloating]
+
+
+def sums(groups: Ints, values: Floats, count: int = 0) -> Floats:
+    """The sum of the values in each group, for at least `count` groups."""
+    return np.bincount(groups, values, count).astype(float, copy=False)

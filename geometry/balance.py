@@ -9,7 +9,7 @@ kept positive, which makes every step a bijection. The constants were chosen on 
 import numpy as np
 from numba import njit
 
-from geometry.arrays import Complexes, Floats, Ints
+from geometry.arrays import Complexes, Floats, Ints, sums
 from geometry.distortion import Distortion, measure
 from geometry.mesh import Mesh
 from geometry.tutte import LARGEST_WEIGHT, TutteSystem
@@ -50,8 +50,7 @@ def _stiffness(mesh: Mesh, distortion: Distortion) -> Floats:
     least = np.clip(distortion.resolution, 1e-3 * ENOUGH, 0.15 * ENOUGH)
     enough = max(ENOUGH, 1.3 * distortion.resolution)
     deficit = np.log(distortion.s2.clip(least, enough) / enough)
-    areas = np.repeat(distortion.area, 3)
-    smooth = np.bincount(mesh.tails, np.repeat(deficit, 3) * areas) / np.bincount(mesh.tails, areas)
+    smooth = sums(mesh.tails, np.repeat(deficit * mesh.areas / 3, 3)) / mesh.vertex_areas
     return np.exp(smooth[mesh.faces] @ np.full(3, SOFTENING / 3))
 
 

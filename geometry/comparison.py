@@ -29,7 +29,7 @@ def round_trip_error(layout: SurfaceMap, size: int) -> float:
     """The root mean square by area of how far that journey moves a vertex, on a surface of unit area."""
     mesh, vertex = layout.mesh, layout.surface.vertex_of
     squares = np.square(rebuilt(layout, size) - mesh.vertices[vertex]).sum(axis=1)
-    areas = np.bincount(mesh.tails, np.repeat(mesh.areas, 3))[vertex] / np.bincount(vertex)[vertex]
+    areas = mesh.vertex_areas[vertex] / np.bincount(vertex)[vertex]
     return float(np.sqrt(np.average(squares, weights=areas) / mesh.areas.sum()))
 
 

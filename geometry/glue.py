@@ -66,7 +66,7 @@ def meetings(copies: Ints) -> Ints:
 
     Two copies meet where a sheet passes from one to the other; `copies` are the `attachments`.
     """
-    rows, leaders = np.indices(copies.shape)
+    rows, leaders = np.arange(len(copies))[:, None], np.tile(np.arange(copies.shape[1]), (len(copies), 1))
     successors = np.empty_like(copies)
     successors[rows, copies] = np.roll(copies, -1, axis=0)
     for _ in range(copies.shape[1].bit_length()):

@@ -57,9 +57,12 @@ def shortlist(kind: Ramification) -> list[Gluing]:
 
 
 def kind_for_limbs(limbs: int) -> Ramification:
-    """Appendix B: a branch point for each limb, with ramification 5."""
-    points = min(max(limbs, 4), MOST_AUTO_POINTS)
-    return Ramification.uniform(points, 2 * points, 5)
+    """Appendix B: a branch point for each limb, of ramification 5.
+
+    From eight limbs on, ramification 3 resolves shapes as well with half the copies.
+    """
+    points = min(max(limbs, 5), MOST_AUTO_POINTS)
+    return Ramification.uniform(points, *((2 * points, 5) if points < 8 else (points, 3)))
 
 
 def in_walk_order(gluing: Gluing, points: Ints, walk: Ints) -> Gluing:

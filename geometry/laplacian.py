@@ -18,5 +18,4 @@ def cotangent_matrix(mesh: Mesh) -> tuple[csr_array, Floats]:
     count = len(mesh.vertices)
     weights = csr_array((half_cotangents(mesh).ravel(), (mesh.tails, mesh.heads)), shape=(count, count))
     weights += weights.T
-    areas = np.bincount(mesh.tails, np.repeat(mesh.areas / 3, 3), count)
-    return csr_array(diags_array(weights.sum(axis=1)) - weights), areas
+    return csr_array(diags_array(weights.sum(axis=1)) - weights), mesh.vertex_areas

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from geometry.arrays import Floats
+from geometry.arrays import Floats, sums
 from geometry.distortion import image_areas
 from geometry.surface import Surface
 from geometry.transfer import averaging, mixture
@@ -29,7 +29,7 @@ def vertex_lift(surface: Surface, uv: Floats, size: int, periodic: bool) -> csr_
     leader[tails] = np.arange(len(tails))
     agrees = (corners == corners[:, leader[tails]]).all(axis=0)
     kept, sample = np.unique(np.where(agrees, leader[tails], np.arange(len(tails))), return_inverse=True)
-    weights = np.concatenate([np.bincount(sample, sheet) for sheet in areas])
+    weights = np.concatenate([sums(sample, sheet) for sheet in areas])
     points = corners[:, kept].ravel().view(float).reshape(-1, 2)
     lift = averaging(np.tile(tails[kept], len(uv)), weights, count) @ bilinear(points, size, periodic)
     return lift[surface.vertex_of]

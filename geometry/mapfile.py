@@ -103,7 +103,7 @@ def read_image(path: PathLike) -> NDArray:
 def _open(path: PathLike) -> Iterator[NpzFile]:
     """The arrays of a map file of a version that this release knows."""
     try:
-        with NpzFile(path) as stored:
+        with Path(path).open("rb") as file, NpzFile(file) as stored:
             if (version := int(stored["format_version"])) > FORMAT_VERSION:
                 raise InputError(
                     f"{path}: map format {version} is newer than this release; upgrade surface-covers"

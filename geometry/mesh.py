@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from geometry.arrays import Floats, Ints
+from geometry.arrays import Floats, Ints, sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,11 @@ class Mesh:
     def areas(self) -> Floats:
         """(m,) face areas."""
         return np.sqrt(np.einsum("ij,ij->i", self.area_vectors, self.area_vectors))
+
+    @cached_property
+    def vertex_areas(self) -> Floats:
+        """(n,) a third of the area of the faces at each vertex."""
+        return sums(self.tails, np.repeat(self.areas / 3, 3), len(self.vertices))
 
     @cached_property
     def tails(self) -> Ints:

@@ -95,7 +95,8 @@ def histograms(
     )
     for row, quantity in zip(grid[-2:], ("area_scale", "condition"), strict=True):
         logs = [np.log10(getattr(distortion, quantity)) for distortion in distortions.values()]
-        bins = np.linspace(*np.percentile(np.concatenate(logs), [0.1, 99.7]).clip(-8, 1.5), 45)
+        low, high = np.percentile(np.concatenate(logs), [0.1, 99.7]).clip(-8, 1.5)
+        bins = np.linspace(low, high, 45)
         row[0].set_ylabel("share of the surface")
         for axes, values, (name, distortion) in zip(row, logs, distortions.items(), strict=True):
             shade = MARKS(2 if "balanced" in name else 0)

@@ -66,7 +66,7 @@ def creature(limbs: Floats, widths: Floats, level: int = 3) -> Mesh:
                 np.c_[np.roll(ring, -1), np.roll(above, -1), above],
             ]
             ring = above
-        vertices.append([(root + length) * axis])
+        vertices.append((root + length) * axis[None])
         faces.append(np.c_[ring, np.roll(ring, -1), np.full(count, ring[-1] + 1)])
     used, corners = np.unique(np.vstack([ball.faces[kept], *faces]), return_inverse=True)
     return Mesh(np.vstack(vertices)[used], corners.reshape(-1, 3))

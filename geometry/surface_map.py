@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from geometry.arrays import Bools, Floats, Ints
+from geometry.arrays import Bools, Floats, Ints, sums
 from geometry.distortion import Distortion, measure
 from geometry.lift import face_lift, vertex_lift
 from geometry.limits import check_size
@@ -87,7 +87,7 @@ class SurfaceMap:
         if on != "polygons":
             return lift
         polygon, source = self.surface.polygon, self.surface.source_face
-        areas = np.bincount(source + 1, self.mesh.areas, len(polygon) + 1)[1:]
+        areas = sums(source + 1, self.mesh.areas, len(polygon) + 1)[1:]
         return averaging(polygon, areas, polygon.max() + 1) @ lift
 
     def distortion(self) -> Distortion:
@@ -101,14 +101,9 @@ class SurfaceMap:
         raster = self.raster(size * antialias)
         if on == "faces" and antialias == 1:
             return values.take(raster.face, axis=0)
-        if on == "faces":
-            indices, weights = raster.face, np.ones(raster.face.shape)
-        else:
-            indices, weights = self.mesh.faces.astype(np.int32).take(raster.face, axis=0), raster.weights
-        indices, weights = (
-            array.reshape(size, antialias, size, -1).swapaxes(1, 2).reshape(size * size, -1)
-            for array in (indices, weights.astype(float))
-        )
+        sources = raster.face if on == "faces" else self.mesh.faces.astype(np.int32).take(raster.face, axis=0)
+        shares = np.ones(sources.shape) if on == "faces" else raster.weights.astype(float)
+        indices, weights = _by_pixel(sources, size, antialias), _by_pixel(shares, size, antialias)
         # Normalising in double precision keeps a mesh that is far from the origin accurate.
         weights /= (weights @ np.ones(weights.shape[1]))[:, None]
         return transfer(mixture(indices, weights, len(values)), values).reshape(size, size, *values.shape[1:])
@@ -137,3 +132,8 @@ class ToricMap(SurfaceMap):
     gluing: Gluing
     branch_points: Ints
     method: str
+
+
+def _by_pixel(samples: NDArray, size: int, antialias: int) -> NDArray:
+    """A row for each pixel, holding all of its samples."""
+    return samples.reshape(size, antialias, size, -1).swapaxes(1, 2).reshape(size * size, -1)

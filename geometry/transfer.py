@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from geometry.arrays import Floats, Ints
+from geometry.arrays import Floats, Ints, sums
 
 
 def mixture(indices: Ints, weights: Floats, sources: int) -> csr_array:
@@ -19,7 +19,7 @@ def averaging(groups: Ints, weights: Floats, count: int) -> csr_array:
     members, shape = np.flatnonzero(groups >= 0), (count, len(groups))
     # A copy that has shrunk to rounding noise counts for nothing, unless all its fellows have too.
     groups, weights = groups[members], np.maximum(weights[members], 1e-200)
-    shares = weights / np.bincount(groups, weights)[groups]
+    shares = weights / sums(groups, weights)[groups]
     return csr_array((shares, (groups, members)), shape=shape)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geometry.arrays import Complexes, Floats, Ints
+from geometry.arrays import Complexes, Floats, Ints, sums
 from geometry.cholesky import Pattern, analyse
 from geometry.dissect import elimination_blocks
 from geometry.glue import Cover
@@ -46,7 +46,7 @@ class TutteSystem:
         """(d, slots) the positions for weights (e,) or (d, e), on the lattice basis that shears least."""
         weights = np.broadcast_to(weights, (len(self.shifts), len(self.sides))).ravel()
         size, seam = self.cover.size, np.flatnonzero(self.jumps)
-        degrees = np.bincount(self.tails, weights, size) + np.bincount(self.heads, weights, size)
+        degrees = sums(self.tails, weights, size) + sums(self.heads, weights, size)
         tails, heads, jumps = self.tails[seam], self.heads[seam], self.jumps[seam]
         load = np.zeros(size, complex)
         np.add.at(load, tails, weights[seam] * jumps)
@@ -62,11 +62,15 @@ class TutteSystem:
         first, second = reduced_basis(gram, orientation) @ (1, 1j)
         return points.real * first + points.imag * second
 
-    def harmonic(self) -> Complexes:
-        """(d, slots) the paper's map."""
+    def cotangents(self) -> Floats:
+        """(e,) the weights of the paper's map."""
         halves = half_cotangents(self.cover.mesh).ravel()
         weights = halves[self.sides] + halves[self.cover.mesh.twins[self.sides]]
-        return self.solve(np.where(weights > 1e-9, np.minimum(weights, LARGEST_WEIGHT), NEGATIVE_WEIGHT))
+        return np.where(weights > 1e-9, np.minimum(weights, LARGEST_WEIGHT), NEGATIVE_WEIGHT)
+
+    def harmonic(self) -> Complexes:
+        """(d, slots) the paper's map."""
+        return self.solve(self.cotangents())
 
     def corners(self, points: Complexes) -> Floats:
         """(d, m, 3, 2) the corners of every copy of every face."""

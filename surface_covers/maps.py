@@ -29,7 +29,7 @@ cover_option = click.option(
 def _branch_points(context: click.Context, parameter: click.Parameter, text: str) -> str | tuple[int, ...]:
     if text.lower() in ("extremities", "farthest"):
         return text.lower()
-    return tuple(click.INT.convert(word, parameter, context) for word in text.replace(",", " ").split())
+    return tuple(click.INT(word, parameter, context) for word in text.replace(",", " ").split())
 
 
 @click.command()

@@ -135,9 +135,10 @@ def test_distortion_is_the_singular_values_of_the_largest_copy():
     assert np.abs(values[..., 1] - distortion.s2).min(axis=0).max() < 1e-6
 
 
-@pytest.mark.parametrize("limbs", [4, 6])
+@pytest.mark.parametrize("limbs", [6, 8])
 def test_auto_puts_a_branch_point_on_each_limb(limbs):
-    axes = np.vstack([np.eye(3), -np.eye(3)])[:limbs]
+    corners = (np.indices((2, 2, 2)).reshape(3, 8).T * 2 - 1) / np.sqrt(3)
+    axes = corners if limbs == 8 else np.vstack([np.eye(3), -np.eye(3)])
     toric = geometry.flatten(shapes.creature(3 * axes, np.full(limbs, 0.25)), "auto")
     assert toric.gluing.points == limbs
     assert ((toric.mesh.vertices[toric.branch_points] @ axes.T).max(axis=0) > 3.8).all()

@@ -15,10 +15,10 @@ TABLES = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parent.parent / "ta
 
 
 def read_text(path: PathLike) -> str:
-    """The text of a file that a user saved, in whatever encoding."""
+    """The text of a file that a user saved, as UTF-8, UTF-16 or Windows-1252."""
     import charset_normalizer
 
-    match = charset_normalizer.from_path(path).best()
+    match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if match is None:
         raise InputError(f"{path}: not a text file")
     return str(match)

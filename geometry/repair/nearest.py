@@ -6,8 +6,22 @@ from scipy.spatial import KDTree
 from geometry.arrays import Floats, Ints
 from geometry.mesh import Mesh
 
-CANDIDATES = 8
-"""How many faces are tried for each point, in each class of face size."""
+CANDIDATES = (4, 16, 64, 256)
+"""How many faces of each size are tried for a point, round by round."""
+
+SLACK = 0.1
+"""A result may be farther than the nearest by this share. An exact search from inside a round shape
+has to visit all of it."""
+
+
+def _tree(points: Floats) -> KDTree:
+    # The plain sliding-midpoint tree is by far the fastest for points well off the surface.
+    return KDTree(points, balanced_tree=False, compact_nodes=False)
+
+
+def nearest_vertices(vertices: Floats, points: Floats) -> Ints:
+    """The vertex nearest to each point."""
+    return _tree(vertices).query(points, eps=SLACK)[1]
 
 
 def nearest_points(mesh: Mesh, points: Floats) -> tuple[Ints, Floats]:
@@ -26,17 +40,22 @@ def nearest_points(mesh: Mesh, points: Floats) -> tuple[Ints, Floats]:
     # A large face can be nearest though its centre is far, so each size has its own tree.
     classes = np.ceil(np.log2(np.maximum(radii / (2 * np.median(radii) + 1e-300), 1)))
     for size in np.unique(classes):
-        members, asking = np.flatnonzero(classes == size), np.flatnonzero(best > 0)
-        tree = KDTree(centres[members], balanced_tree=False)
-        distances, found = tree.query(points[asking], k=range(1, min(CANDIDATES, len(members)) + 1))
-        for distance, candidate in zip(distances.T, members[found].T, strict=True):
-            hopeful = (distance - radii[candidate] < best[asking]) & (best[asking] > 0)
-            rows, candidate = asking[hopeful], candidate[hopeful]
-            gap, shares = _project(corners[candidate] - points[rows, None])
-            gap[gap < 1e-9 * radii[candidate]] = 0
-            better = gap < best[rows]
-            rows = rows[better]
-            face[rows], weights[rows], best[rows] = candidate[better], shares[better], gap[better]
+        members = np.flatnonzero(classes == size)
+        tree, reach = _tree(centres[members]), radii[members].max()
+        for asking in np.array_split(np.flatnonzero(best > 0), len(points) // 20_000 + 1):
+            for count in np.unique(np.minimum(CANDIDATES, len(members))):
+                distances, found = tree.query(points[asking], k=range(1, count + 1), eps=SLACK)
+                for distance, candidate in zip(distances.T, members[found].T, strict=True):
+                    hopeful = (distance - radii[candidate] < best[asking]) & (best[asking] > 0)
+                    rows, candidate = asking[hopeful], candidate[hopeful]
+                    gap, shares = _project(corners[candidate] - points[rows, None])
+                    gap[gap < 1e-9 * radii[candidate]] = 0
+                    better = gap < best[rows]
+                    rows = rows[better]
+                    face[rows], weights[rows], best[rows] = candidate[better], shares[better], gap[better]
+                asking = asking[(np.maximum(distances[:, -1] - reach, 0) < (1 - SLACK) * best[asking])]
+                if not len(asking):
+                    break
     return face, weights
 
 

@@ -3,12 +3,11 @@
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 
 from geometry.arrays import Bools, Ints
 from geometry.mesh import Mesh
 from geometry.repair.draft import Draft
-from geometry.repair.nearest import nearest_points
+from geometry.repair.nearest import nearest_points, nearest_vertices
 from geometry.surface import Surface
 
 
@@ -31,9 +30,7 @@ def attach(given: Mesh, draft: Draft, repairs: tuple[str, ...]) -> Surface:
     vertex_of[draft.origin[old]] = old
     if len(stray := np.flatnonzero(vertex_of < 0)):
         kept = np.flatnonzero(on_input)
-        vertex_of[stray] = kept[
-            KDTree(mesh.vertices[kept], balanced_tree=False).query(given.vertices[stray])[1]
-        ]
+        vertex_of[stray] = kept[nearest_vertices(mesh.vertices[kept], given.vertices[stray])]
 
     donors, weights = np.repeat(draft.origin[:, None], 3, axis=1), np.tile([1.0, 0, 0], (len(on_input), 1))
     new = on_input & (draft.origin < 0)

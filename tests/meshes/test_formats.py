@@ -1,0 +1,140 @@
+"""Meshes come out of their files whole and in order."""
+
+import struct
+
+import numpy as np
+import pytest
+import trimesh
+
+from geometry.io import as_mesh, read_mesh, write_mesh
+from geometry.mesh import Mesh
+from hurwitz.errors import InputError
+
+PYRAMID = np.array([[0, 0, 0], [0, 2, 0], [2, 2, 0], [2, 0, 0], [1, 1, 1]], float)
+SIDES = [[1, 0, 4], [0, 1, 2, 3], [2, 1, 4], [3, 2, 4], [0, 3, 4]]
+
+
+def test_files_of_one_mesh_agree(inputs):
+    clean, paths = read_mesh(inputs / "same" / "clean.off"), list((inputs / "same").iterdir())
+    assert clean.faces[1].tolist() == [2, 1, 4] and len(paths) == 8
+    for mesh in map(read_mesh, paths):
+        assert np.array_equal(mesh.vertices, clean.vertices) and np.array_equal(mesh.faces, clean.faces)
+
+
+@pytest.mark.parametrize("command", ["inspect", "flatten"])
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("count_beyond_file.off", "6,000,000,000"),
+        ("empty.off", "empty"),
+        ("index_out_of_range.off", "index 6"),
+        ("nan_vertex.off", "nan"),
+        ("points_only.obj", "no faces"),
+        ("truncated.off", "truncated"),
+    ],
+)
+def test_bad_files_get_one_line(command, name, cause, inputs, covers, tmp_path):
+    result = covers(command, inputs / "refuse" / name, *["-o", tmp_path / "map.npz"] * (command == "flatten"))
+    assert result.code == 2 and result.err.count("\n") == 1
+    assert cause in result.err.partition(name)[2] and not list(tmp_path.iterdir())
+
+
+def ply_header(form, vertices, rest):
+    columns = "".join(f"property double {axis}\n" for axis in "xyz")
+    return f"ply\nformat {form} 1.0\nelement vertex {vertices}\n{columns}{rest}\nend_header\n".encode()
+
+
+def polygon_files():
+    def rows(table, prefix="", count=False):
+        return "".join(f"{prefix}{' '.join(map(str, [len(row)] * count + list(row)))}\n" for row in table)
+
+    faces = "element face 5\nproperty list uchar int vertex_indices"
+    yield "a.off", ("OFF\n5 5 0\n" + rows(PYRAMID) + rows(SIDES, count=True)).encode()
+    obj = rows(PYRAMID, "v ") + rows([[f"{i + 1}//1" for i in side] for side in SIDES], "f ")
+    yield "a.obj", obj.encode()
+    yield "wide.obj", obj.encode("utf-16")
+    yield (
+        "untidy.OBJ",
+        ("# \xe9\n" + obj.replace("\n", " # x\r").replace("//1 2", "//1 \\\r\t2")).encode("latin1"),
+    )
+    yield "a.ply", ply_header("ascii", 5, faces) + (rows(PYRAMID) + rows(SIDES, count=True)).encode()
+    for form, end in [("little", "<"), ("big", ">")]:
+        body = b"".join(struct.pack(f"{end}B{len(side)}i", len(side), *side) for side in SIDES)
+        header = ply_header(f"binary_{form}_endian", 5, faces)
+        yield f"{form}.ply", header + PYRAMID.astype(f"{end}f8").tobytes() + body
+
+
+@pytest.mark.parametrize("name", dict(polygon_files()))
+def test_polygons_keep_their_numbers(name, tmp_path):
+    (tmp_path / name).write_bytes(dict(polygon_files())[name])
+    mesh = read_mesh(tmp_path / name)
+    assert np.array_equal(mesh.vertices, PYRAMID) and mesh.polygon.tolist() == [0, 1, 1, 2, 3, 4]
+    assert mesh.faces.tolist() == [SIDES[0], [0, 1, 2], [0, 2, 3], *SIDES[2:]]
+
+
+def test_triangle_strips(tmp_path):
+    strip = np.array([6, 0, 1, 3, 2, 4, -1], "<i4").tobytes()
+    header = ply_header(
+        "binary_little_endian", 5, "element tristrips 1\nproperty list int int vertex_indices"
+    )
+    (tmp_path / "a.ply").write_bytes(header + PYRAMID.astype("<f8").tobytes() + strip)
+    assert read_mesh(tmp_path / "a.ply").faces.tolist() == [[0, 1, 3], [3, 1, 2], [3, 2, 4]]
+
+
+@pytest.mark.parametrize("start", range(9))
+def test_concave_polygons_are_covered_once(start):
+    u = [[0, 0], [1, 0], [3, 0], [3, 3], [2, 3], [2, 1], [1, 1], [1, 3], [0, 3]]
+    mesh = as_mesh((np.c_[u, np.zeros(9)], [np.roll(np.arange(9), start)]))
+    assert mesh.areas.sum() == pytest.approx(7) and (mesh.area_vectors[:, 2] > 0).all()
+
+
+def test_negative_indices_count_from_their_own_line(tmp_path):
+    (tmp_path / "a.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf -3 -2 -1\nv 0 0 1\nf -1 -2 1\n")
+    assert read_mesh(tmp_path / "a.obj").faces.tolist() == [[0, 1, 2], [3, 2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.obj", "v 0 0 0\nv 1 x 0\nv 0 1 0\nf 1 2 3", "'1 x 0'"),
+        ("a.obj", "v 0 0 0\nv 1 0\nv 0 1 0\nf 1 2 3", "'1 0'"),
+        ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 0 1 2", "out of range"),
+        ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 1 2", "fewer than three"),
+        ("a.off", "OFF 3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n3 2 1 0", "more faces follow"),
+        ("a.xyz", "0 0 0", "unknown mesh format"),
+    ],
+)
+def test_messages_name_the_cause(name, text, cause, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_mesh(tmp_path / name)
+
+
+def test_gltf_nodes_place_their_meshes(tmp_path):
+    box, scene = trimesh.creation.box(), trimesh.Scene()
+    scene.add_geometry(box, geom_name="z", transform=trimesh.transformations.translation_matrix([5, 0, 0]))
+    scene.add_geometry(trimesh.creation.icosahedron(), geom_name="a")
+    for name, content in trimesh.exchange.gltf.export_gltf(scene).items():
+        (tmp_path / name).write_bytes(content)
+    mesh = read_mesh(tmp_path / "model.gltf")
+    assert np.allclose(mesh.vertices[:8], box.vertices + np.array([5, 0, 0]))
+    assert np.array_equal(mesh.faces[:12], box.faces) and len(mesh.faces) == 32
+
+
+def test_objects_and_arrays():
+    box = trimesh.creation.box()
+    mesh = as_mesh(box)
+    assert as_mesh(mesh) is mesh
+    assert as_mesh(Mesh(box.vertices.astype("f4"), box.faces.astype("u2"))).faces.dtype == np.int64
+    assert np.array_equal(as_mesh((box.vertices.tolist(), box.faces.astype(float))).faces, box.faces)
+    for bad in [3, (box.vertices,), (box.vertices[:, :2], box.faces), (box.vertices, box.faces + 0.5)]:
+        with pytest.raises(InputError):
+            as_mesh(bad)
+
+
+@pytest.mark.parametrize("suffix", ["obj", "off", "ply", "glb"])
+def test_tiny_meshes_survive_writing(suffix, tmp_path):
+    mesh = as_mesh((PYRAMID * 1.23456e-9, SIDES))
+    write_mesh(tmp_path / f"a.{suffix}", mesh)
+    again = read_mesh(tmp_path / f"a.{suffix}")
+    assert np.allclose(again.vertices, mesh.vertices, 1e-6, 0) and np.array_equal(again.faces, mesh.faces)

@@ -1,0 +1,100 @@
+"""Signals come from every kind of file, and fit their mesh or say why not."""
+
+import nibabel
+import numpy as np
+import pytest
+import trimesh
+
+from geometry.io import as_mesh, read_mesh, read_signal, read_values, write_mesh, write_signal
+from hurwitz.errors import InputError
+
+BOX = as_mesh(trimesh.creation.box())
+
+
+@pytest.mark.parametrize("suffix", ["npy", "txt", "CSV", "tsv", "gii", "gii.gz"])
+@pytest.mark.parametrize(
+    ("values", "on"),
+    [(np.arange(12) % 5, "faces"), (np.linspace(0, 1, 8), "vertices"), (BOX.vertices / 3, "vertices")],
+)
+def test_round_trip(suffix, values, on, tmp_path):
+    write_signal(tmp_path / f"a.{suffix}", values)
+    signal = read_signal(tmp_path / f"a.{suffix}", BOX)
+    assert signal.on == on and signal.values.dtype.kind == values.dtype.kind
+    assert np.allclose(signal.values, values, 1e-7 * ("gii" in suffix), 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("3\n1\n2\n7", [3, 1, 2, 7]),
+        ("3.0e+00\n1.0e+00\n2.0\n7.", [3, 1, 2, 7]),
+        ("3 1 2 7\n", [3, 1, 2, 7]),
+        ("3,1,2,7\n", [3, 1, 2, 7]),
+        ('\ufeffParts of a box\r\n\r\n"label"\r\n"3"\r\n1\r\n\r\n2 # arm\r\n7\r\n,,\r\n', [3, 1, 2, 7]),
+        (",label\n0,3\n1,1\n2,2\n3,7\n", [3, 1, 2, 7]),
+        ("face;label;\n1;3;\n2;1;\n3;2;\n4;7;\n", [3, 1, 2, 7]),
+        ("depth\n0,5\n-1,25\n", [0.5, -1.25]),
+        ("0,5;1\n2;3,5\n", [[0.5, 1], [2, 3.5]]),
+        ("0,5\t1\n2\t3,5\n", [[0.5, 1], [2, 3.5]]),
+        ('"0,5",1\n2,"3,5"\n', [[0.5, 1], [2, 3.5]]),
+        ("x, y\n0.5, 1\n2, 3.5\n", [[0.5, 1], [2, 3.5]]),
+        ("x,y\n1,2\n3,4\n", [[1.0, 2], [3, 4]]),
+    ],
+)
+def test_text_as_people_save_it(text, expected, tmp_path):
+    (tmp_path / "a.csv").write_bytes(text.encode())
+    values = read_values(tmp_path / "a.csv")
+    assert values.tolist() == expected and values.dtype == np.array(expected).dtype
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1\n" * 7, "7 values, but the mesh has 8 vertices and 12 faces"),
+        ("1\n2\nnan\n", "value 2 .* is nan"),
+        ("1\n2\narm\n", "line 3"),
+        ("1 2\n3\n", "line 2 should hold 2 numbers"),
+        ("head\narm\n", "not names"),
+        ("1,5\n2,5\n", "one number or two"),
+    ],
+)
+def test_bad_text_names_the_cause(text, cause, tmp_path):
+    (tmp_path / "a.txt").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_signal(tmp_path / "a.txt", BOX)
+
+
+def test_pickles_are_not_loaded(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([{}] * 8))
+    with pytest.raises(InputError, match="pickle"):
+        read_signal(tmp_path / "a.npy", BOX)
+
+
+def test_equal_counts_need_a_choice(inputs, tmp_path):
+    tetrahedron = read_mesh(inputs / "repair" / "tetrahedron.off")
+    write_signal(tmp_path / "a.txt", np.arange(4))
+    with pytest.raises(InputError, match="--on"):
+        read_signal(tmp_path / "a.txt", tetrahedron)
+    assert read_signal(tmp_path / "a.txt", tetrahedron, "faces").on == "faces"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "on"), [("ply", "vertices"), ("obj", "vertices"), ("glb", "vertices"), ("ply", "faces")]
+)
+def test_colours(suffix, on, tmp_path):
+    colours = np.random.default_rng(0).integers(256, size=(len(getattr(BOX, on)), 3), dtype=np.uint8)
+    write_mesh(tmp_path / f"a.{suffix}", BOX, *[None] * (on == "faces"), colours)
+    signal = read_signal(tmp_path / f"a.{suffix}", BOX)
+    assert signal.on == on and np.allclose(signal.values, colours / 255)
+
+
+def test_off_colours(inputs):
+    path = inputs / "same" / "colours.off"
+    assert np.allclose(read_signal(path, read_mesh(path)).values, np.array([200, 10, 10]) / 255)
+
+
+def test_freesurfer_files_of_any_name(tmp_path):
+    nibabel.freesurfer.write_geometry(tmp_path / "lh.sphere.reg", BOX.vertices, BOX.faces, "a box")
+    nibabel.freesurfer.write_morph_data(tmp_path / "lh.thickness", np.arange(8) / 4)
+    signal = read_signal(tmp_path / "lh.thickness", read_mesh(tmp_path / "lh.sphere.reg"))
+    assert signal.on == "vertices" and signal.values.tolist() == (np.arange(8) / 4).tolist()

@@ -1,2 +1,2 @@
-MAP_VERSION = 3
+MAP_VERSION = 4
 """Raised whenever the same mesh and options give another map, so that caches are rebuilt."""

@@ -27,8 +27,8 @@ def generate(folder: Path) -> Path:
 
 def main(folder: Path, cache: Path) -> None:
     torch.manual_seed(0)
-    train = learning.SegmentationDataset(folder, "train", cache=cache, size=48)
-    held = learning.SegmentationDataset(folder, "validation", cache=cache, size=48)
+    train = learning.SegmentationDataset(folder, "train", cache=cache, size=48, forms=1)
+    held = learning.SegmentationDataset(folder, "validation", cache=cache, size=48, forms=1)
 
     # An ordinary CNN; one call puts it on the torus.
     network = nn.Sequential(

@@ -40,7 +40,7 @@ class Cover:
     """How meshes become toric images.
 
     Attributes:
-        gluing: A ramification type, or permutations in cycle notation.
+        gluing: A ramification type, permutations in cycle notation, or "auto" to follow each mesh's limbs.
         size: Pixels along a side.
         variation: How a mesh's maps differ: by the seed of `flatten`, or by the order of the branch points.
     """
@@ -57,6 +57,8 @@ class Cover:
 
     def resolved(self) -> "Cover":
         """This cover with its type or gluing checked, and spelled in the standard way."""
+        if self.gluing == "auto":
+            return self
         geometry.as_gluing(self.gluing)
         return replace(self, gluing=str(parse_cover(self.gluing)))
 

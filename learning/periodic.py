@@ -16,6 +16,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+from hurwitz.errors import InputError
+
 Network = TypeVar("Network", bound=nn.Module)
 Pair = int | tuple[int, ...] | list[int]
 
@@ -27,6 +29,8 @@ def make_periodic(model: Network) -> Network:
     stride s turns N pixels into N/s, even if it had no padding, so the network commutes with cyclic
     shifts by its total stride whenever that divides N. Weights and state-dict keys do not change.
     """
+    if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
+        raise InputError("a TorchScript module cannot be made periodic; pass the network that it came from")
     for module in model.modules():
         for name in dir(type(module)):
             if name.startswith("forward") and callable(method := getattr(module, name)):

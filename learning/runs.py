@@ -64,9 +64,11 @@ def read_weights(run: PathLike) -> dict[str, "Tensor"]:
 def check_folder(out: Path, card: Card) -> None:
     """Refuse a folder that holds a run which disagrees with this card, or with this part of one."""
     out.mkdir(parents=True, exist_ok=True)
-    if not (out / MODEL).exists():
+    if not (out / STATE).exists():
+        if (out / MODEL).exists():
+            raise InputError(f"{out} holds a network but no {STATE} to resume from; choose a new folder")
         return
-    stored = read_card(out)
+    stored = read_card(out / STATE)
     for name, value in json.loads(json.dumps(card)).items():
         if (old := stored.get(name)) != value:
             if isinstance(value, dict) and isinstance(old, dict):

@@ -115,6 +115,8 @@ def _train(
         pin_memory=cuda,
     )
     parallel = group.prepare_model(model.train())
+    if group.is_main_process and not first:
+        _save(out, model, optimiser, card, progress)  # claims the folder
     ends = {math.ceil(schedule.steps * (epoch + 1) / schedule.epochs) for epoch in range(schedule.epochs)}
     quiet = None if group.is_main_process else True
     bar = tqdm(loader, "training", schedule.steps, initial=first, unit="step", disable=quiet)
@@ -199,9 +201,9 @@ def _save(
 ) -> None:
     history = progress["history"]
     # The state is written last: a kill before it repeats these steps, and loses no best network.
-    if not history or _best(history)["step"] == progress["step"]:
-        runs.save_checkpoint(out / runs.MODEL, model.state_dict(), card)
     if history and history[-1]["step"] == progress["step"]:
+        if _best(history) is history[-1]:
+            runs.save_checkpoint(out / runs.MODEL, model.state_dict(), card)
         runs.write_curves(out, history)
     tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
     for index, state in optimiser.state_dict()["state"].items():
@@ -211,7 +213,7 @@ def _save(
 
 def _resume(out: Path, model: nn.Module, optimiser: torch.optim.Optimizer) -> dict[str, Any]:
     """Load the folder's latest state if it has one, and return the progress so far."""
-    if not ((out / runs.STATE).exists() and (out / runs.MODEL).exists()):
+    if not (out / runs.STATE).exists():
         return {"step": 0, "seconds": 0.0, "loading": 0.0, "history": []}
     progress = runs.read_card(out / runs.STATE)["progress"]
     parts: dict[str, dict[str, Tensor]] = {}

@@ -14,6 +14,8 @@ from geometry.arrays import Floats, Ints
 from learning.cache import WEIGHT_UNIT, Shape
 from learning.features import VECTORS, Feature
 
+EVERY_FACE = slice(None)
+
 
 @dataclass(frozen=True)
 class Augmentation:
@@ -45,7 +47,7 @@ class View:
     Attributes:
         image: (C, N, N) float32.
         triangle: (N, N) the input triangle at each pixel.
-        lift: (input triangles, N * N), if it was asked for.
+        lift: (triangles, N * N), for the input triangles that were asked for, if any.
     """
 
     image: Tensor
@@ -93,7 +95,7 @@ class Inputs:
         number: int = 0,
         augmentation: Augmentation | None = None,
         generator: np.random.Generator | None = None,
-        lift: bool = False,
+        lift: Ints | slice | None = None,
         form: int = 0,
     ) -> View:
         """The image of a shape under its map `number`, changed at random if there is an augmentation."""
@@ -114,8 +116,9 @@ class Inputs:
         face, weights = (part.take(order, axis=0) for part in shape.raster(number))
         corners = torch.from_numpy(arrays["faces"].take(face, axis=0))
         image = embedding_bag(corners, values, mode="sum", per_sample_weights=_single(weights))
-        matrix = shape.lift(number) if lift else None
+        matrix = None if lift is None else shape.lift(number)
         if matrix is not None:
+            matrix = matrix if lift is EVERY_FACE else matrix[lift]
             places = np.empty_like(order)
             places[order] = pixels
             matrix.indices = places.take(matrix.indices)

@@ -14,12 +14,14 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-def _settings(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+def _settings(context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for pair in pairs:
         name, equals, text = pair.partition("=")
         if not equals:
             raise click.BadParameter(f"expected NAME=VALUE, not {pair!r}")
+        if name in {parameter.name for parameter in context.command.params}:
+            raise click.BadParameter(f"{name} is not a setting of the preset; see --help")
         settings[name.strip().replace("-", "_")] = _value(text.strip())
     return settings
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -19,7 +19,10 @@ from learning.cache import Shape, all_shapes, prepare
 from learning.recipes import choose
 from learning.segmentation.layouts import MAX_CLASSES, Item, Truth, class_names, find_items, read_truth
 from learning.segmentation.recipes import PRESETS, Recipe
-from learning.views import Inputs, View
+from learning.views import EVERY_FACE, Inputs, View
+
+_LOSS_FACES = 2048
+"""The loss on a finer mesh is taken on a sample of its faces, so that a step costs about the same."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,14 @@ def shapes_of(items: Sequence[Item], recipe: Recipe, *counts: int, **batch: Any)
     return all_shapes(prepare([item.mesh for item in items], recipe.cover, *counts, **batch))
 
 
+class Example(NamedTuple):
+    """A view, the class of each of its pixels, and the class of each face that it lifts to."""
+
+    view: View
+    pixels: Ints
+    faces: Ints
+
+
 @dataclass(frozen=True)
 class Examples:
     """Augmented views of shapes, each with the class of every input triangle."""
@@ -101,15 +112,19 @@ class Examples:
     def __len__(self) -> int:
         return len(self.shapes) * (self.recipe.images or 1)
 
-    def __call__(self, index: int, generator: np.random.Generator) -> tuple[View, Ints]:
+    def __call__(self, index: int, generator: np.random.Generator) -> Example:
         recipe, (image, mesh) = self.recipe, divmod(index, len(self.shapes))
         if recipe.images:
             number, generator = image % recipe.maps, np.random.default_rng((self.seed, index, 2))
         else:
             number = int(generator.integers(recipe.maps))
-        form = int(generator.integers(recipe.forms))
-        view = self.inputs.view(self.shapes[mesh], number, recipe.augmentation, generator, recipe.lifts, form)
-        return view, self.classes[mesh]
+        form, classes = int(generator.integers(recipe.forms)), self.classes[mesh]
+        faces = (
+            EVERY_FACE if len(classes) <= _LOSS_FACES else generator.integers(len(classes), size=_LOSS_FACES)
+        )
+        lift = faces if recipe.lifts else None
+        view = self.inputs.view(self.shapes[mesh], number, recipe.augmentation, generator, lift, form)
+        return Example(view, classes.take(view.triangle), classes[faces])
 
 
 class SegmentationDataset(Dataset[tuple[Tensor, Tensor]]):
@@ -153,7 +168,7 @@ class SegmentationDataset(Dataset[tuple[Tensor, Tensor]]):
     def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
         examples, index = self._examples, range(len(self))[index]
         if self._training:
-            view, _ = examples(index, np.random.default_rng(int(torch.randint(2**62, ()))))
+            view = examples(index, np.random.default_rng(int(torch.randint(2**62, ())))).view
         else:
             view = examples.inputs.view(examples.shapes[index])
         return view.image, torch.from_numpy(examples.classes[index][view.triangle])

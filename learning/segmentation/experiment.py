@@ -20,11 +20,11 @@ from learning.lifting import product
 from learning.processes import accelerator, spread
 from learning.recipes import choose, settings_of
 from learning.segmentation import pictures
-from learning.segmentation.data import Collection, Examples, shapes_of
+from learning.segmentation.data import Collection, Example, Examples, shapes_of
 from learning.segmentation.layouts import Item, Truth
 from learning.segmentation.recipes import PRESETS, Recipe
 from learning.segmentation.segmenter import Segmenter, build_network
-from learning.views import Inputs, View, stack
+from learning.views import Inputs, stack
 
 
 def run(
@@ -32,8 +32,9 @@ def run(
     items: Sequence[Item],
     preset: str,
     out: Path,
-    *,
     parts: Sequence[str] = (),
+    /,
+    *,
     seed: int = 0,
     cache: Path | None = None,
     workers: int = 0,
@@ -137,10 +138,9 @@ def _class_weights(examples: Examples, classes: int) -> Tensor:
     return torch.tensor(counts.sum() / (classes * counts), dtype=torch.float32, device=accelerator().device)
 
 
-def _collate(examples: list[tuple[View, Ints]]) -> dict[str, Any]:
-    views, classes = zip(*examples, strict=True)
-    pixels = np.stack([labels.take(view.triangle) for view, labels in examples])
-    batch = {"image": stack([view.image for view in views]), "pixels": torch.from_numpy(pixels)}
+def _collate(examples: list[Example]) -> dict[str, Any]:
+    views, pixels, classes = zip(*examples, strict=True)
+    batch = {"image": stack([view.image for view in views]), "pixels": torch.from_numpy(np.stack(pixels))}
     if views[0].lift is None:
         return batch
     shares = np.concatenate([np.full(len(labels), 1 / len(labels), np.float32) for labels in classes])

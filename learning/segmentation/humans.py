@@ -32,7 +32,7 @@ def reproduce(data: Path, preset: str, out: Path, **options: Any) -> dict[str, A
         raise InputError(f"{data} has no test meshes; expected meshes/ and segs/, or train/, test/ and seg/")
     # The parts do not tell left from right, so a reflected body has the same labels.
     options = {"mirror": True} | options
-    metrics = experiment.run(data, balanced(items), preset, out, parts=PARTS, **options)
+    metrics = experiment.run(data, balanced(items), preset, out, PARTS, **options)
     if accelerator().is_main_process:
         _write_table(out / "table.md", metrics, simplified=items[0].labels.suffix.lower() == ".eseg")
     return metrics

@@ -67,17 +67,19 @@ def has_classes(folder: Path) -> bool:
 
 
 def _files(folder: Path, suffixes: Sequence[str]) -> list[Path]:
-    """Visible files, apart from those in run folders."""
+    """Visible files, apart from predictions and those in run folders."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     found = []
     for parent, folders, names in os.walk(folder, followlinks=True):
-        if "model.safetensors" in names and Path(parent) != folder:
+        if {"model.safetensors", "state.safetensors"} & set(names) and Path(parent) != folder:
             folders.clear()
             continue
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         wanted = (name for name in names if name.lower().endswith(tuple(suffixes)))
-        found += [Path(parent, name) for name in wanted if not name.startswith(".")]
+        found += [
+            Path(parent, name) for name in wanted if not name.startswith(".") and ".predicted." not in name
+        ]
     return sorted(found)
 
 

@@ -1,6 +1,6 @@
 """The presets of segmentation."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from hurwitz.errors import InputError
@@ -29,13 +29,13 @@ class Recipe:
     """
 
     schedule: Schedule
-    cover: Cover = field(default_factory=Cover)
-    augmentation: Augmentation = field(default_factory=Augmentation)
+    cover: Cover
+    augmentation: Augmentation
     features: tuple[Feature, ...] = FEATURES
     maps: int = 2
     forms: int = 1
     network: str = "unet"
-    widths: tuple[int, ...] = (32, 48, 64, 96, 128)
+    widths: tuple[int, ...] = (48, 64, 96, 128, 192)
     pretrained: bool = True
     periodic: bool = True
     loss: Literal["surface", "pixels", "both", "weighted"] = "both"
@@ -59,11 +59,11 @@ class Recipe:
         return self.loss in ("surface", "both")
 
 
-_QUICK = Recipe(Schedule(steps=3000))
+_JITTERED = Augmentation(jitter=0.15, drop=0.05)
 
 PRESETS = {
-    "quick": _QUICK,
-    "cpu": replace(_QUICK, schedule=Schedule(steps=20000)),
+    "quick": Recipe(Schedule(steps=4000), Cover(size=64), _JITTERED, maps=2, forms=6),
+    "cpu": Recipe(Schedule(steps=8000, batch=16), Cover(size=96), _JITTERED, maps=4, forms=24, votes=16),
     # Section 5.4 and Appendix D. `steps` follows the data: 50 passes over 120 images a mesh.
     "paper": Recipe(
         Schedule(1_065_000, batch=2, optimiser="sgd", rate=0.2, weight_decay=0.0, decay=0.995, epochs=50),

@@ -19,7 +19,7 @@ from learning.recipes import choose
 from learning.segmentation import networks
 from learning.segmentation.recipes import PRESETS, Recipe
 from learning.trainer import on_device
-from learning.views import Inputs, stack
+from learning.views import EVERY_FACE, Inputs, stack
 
 
 def build_network(recipe: Recipe, channels: int, classes: int) -> nn.Module:
@@ -53,7 +53,7 @@ class Segmenter:
         steady = replace(self.recipe.augmentation, jitter=0.0, drop=0.0)
         generator, total = np.random.default_rng(0), torch.zeros(())
         for number in range(votes):
-            view = self.inputs.view(shape, number, steady, generator, lift=True)
+            view = self.inputs.view(shape, number, steady, generator, lift=EVERY_FACE)
             with torch.no_grad(), autocast(self.recipe.schedule.precision):
                 logits = self.network(stack([view.image]).to(accelerator().device))
             shares = lift(logits[0].cpu(), view.lift).softmax(dim=1)

@@ -20,10 +20,11 @@ from geometry.io import write_mesh
 from geometry.shapes import sphere
 from learning import cache, runs
 from learning.features import VECTORS, vertex_features
+from learning.segmentation import data
 from learning.segmentation.networks import PaperUNet
 from learning.segmentation.recipes import PRESETS
 from learning.segmentation.segmenter import build_network
-from learning.views import Augmentation, Inputs
+from learning.views import EVERY_FACE, Augmentation, Inputs
 
 SMALL = {
     "size": 32,
@@ -32,6 +33,7 @@ SMALL = {
     "epochs": 2,
     "batch": 4,
     "maps": 1,
+    "forms": 2,
     "votes": 2,
     "rate": 0.02,
 }
@@ -182,6 +184,17 @@ def test_the_cache_goes_by_content(eggs, tmp_path, monkeypatch):
     assert folder_of(shutil.copy(eggs / "test/egg0.off", tmp_path / "renamed.off")) == original
 
 
+def test_a_fine_mesh_is_supervised_on_a_sample_of_its_faces(eggs, monkeypatch):
+    monkeypatch.setattr(data, "_LOSS_FACES", 50)
+    shapes = cache.all_shapes(cache.prepare([eggs / "test/egg0.off"], replace(COVER, size=128), 1, 1, 2))
+    recipe, classes = replace(PRESETS["quick"], maps=1, forms=2), (egg(0)[1] == 10).astype(int)
+    examples = data.Examples(shapes, [classes], Inputs.measure(shapes, ["radius"]), recipe)
+    view, pixels, faces = examples(0, np.random.default_rng(0))
+    assert np.array_equal(view.lift @ pixels.ravel() > 0.5, faces)
+    assert len(faces) == 50
+    assert np.abs(shapes[0].arrays(1)["heat"] - shapes[0].arrays(0)["heat"]).max() > 0.01
+
+
 def test_image_labels_and_lift_move_together(eggs):
     [shape] = cache.all_shapes(cache.prepare([eggs / "test/egg0.off"], replace(COVER, size=128), 1, 1))
     inputs, arrays = Inputs.measure([shape], ["radius", "coordinates"]), shape.arrays()
@@ -189,7 +202,7 @@ def test_image_labels_and_lift_move_together(eggs):
         "radius"
     ]
     for seed in range(4):
-        view = inputs.view(shape, 0, Augmentation(mirror=True), np.random.default_rng(seed), lift=True)
+        view = inputs.view(shape, 0, Augmentation(mirror=True), np.random.default_rng(seed), lift=EVERY_FACE)
         assert np.abs(learning.lift(view.image, view.lift)[:, 0].numpy() - radius).mean() < 0.05
         assert np.abs(view.image[0].numpy() - radius[view.triangle]).mean() < 0.2
         assert not torch.allclose(view.image, inputs.view(shape).image, atol=0.1)
@@ -206,7 +219,7 @@ def test_the_torch_lift_is_the_maps_lift_and_has_its_gradient(on):
 
 
 def test_the_dataset_serves_a_users_own_loop(eggs, tmp_path, capsys):
-    train = learning.SegmentationDataset(eggs, size=32, maps=1)
+    train = learning.SegmentationDataset(eggs, size=32, maps=1, forms=2)
     images, classes = next(iter(torch.utils.data.DataLoader(train, batch_size=3)))
     assert images.shape == (3, train.channels, 32, 32)
     assert classes.unique().tolist() == [0, 1]

@@ -92,6 +92,9 @@ def test_another_run_is_never_overwritten(tmp_path):
     before = (tmp_path / runs.MODEL).read_bytes()
     with pytest.raises(InputError, match="'steps' differs"):
         trainer.fit(build, TASK, replace(SCHEDULE, epochs=1, steps=5), tmp_path, CARD)
+    (tmp_path / runs.STATE).unlink()
+    with pytest.raises(InputError, match="to resume from"):
+        trainer.fit(build, TASK, replace(SCHEDULE, epochs=1), tmp_path, CARD)
     assert (tmp_path / runs.MODEL).read_bytes() == before
 
 

@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 from geometry.arrays import Complexes, Floats, Ints
 
-PANEL_WIDTH = 48
+PANEL_WIDTH = 96
 
 _threads = cache(ThreadpoolController)
 
@@ -139,7 +139,7 @@ def _factor(
 ) -> None:
     """Overwrite the matrix with its factor. Each finished panel updates the later ones that it touches."""
     tallest = np.diff(row_starts).max()
-    finished, product = np.empty(tallest * PANEL_WIDTH), np.empty(tallest * max(PANEL_WIDTH, 64))
+    finished, product = np.empty(tallest * PANEL_WIDTH), np.empty(tallest * PANEL_WIDTH)
     for p in range(len(columns) - 1):
         width = columns[p + 1] - columns[p]
         block = values[value_starts[p] : value_starts[p + 1]].reshape(-1, width)
@@ -167,15 +167,20 @@ def _factor(
                 update = product[: (len(later) - begin) * (end - begin)].reshape(-1, end - begin)
                 np.dot(lower[begin:], lower[begin:end].T, update)
             place, stride = row_starts[target], columns[target + 1] - columns[target]
+            run = end - begin > 16 and later[end - 1] - later[begin] == end - 1 - begin
             for i in range(begin, len(later)):
                 while rows[np.uint64(place)] != later[np.uint64(i)]:
                     place += 1
                 offset = value_starts[target] + (place - row_starts[target]) * stride - columns[target]
-                # Unsigned indices spare numba's test for negative ones.
-                for j in range(begin, min(end, i + 1)):
-                    values[np.uint64(offset + later[np.uint64(j)])] -= update[
-                        np.uint64(i - origin), np.uint64(j - origin)
-                    ]
+                # Unsigned indices spare numba's test for negative ones; a run of columns vectorises.
+                source = (i - origin) * update.shape[1] - origin
+                if run:
+                    offset += later[begin] - begin
+                    for j in range(begin, min(end, i + 1)):
+                        values[np.uint64(offset + j)] -= product[np.uint64(source + j)]
+                else:
+                    for j in range(begin, min(end, i + 1)):
+                        values[np.uint64(offset + later[np.uint64(j)])] -= product[np.uint64(source + j)]
             begin = end
 
 

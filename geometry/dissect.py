@@ -67,21 +67,22 @@ def _merge(patch: Ints, twins: Ints, first_limit: int, last_limit: int) -> tuple
         for a in range(count):
             if into[a] != a or busy[a] == limit or perimeter[a] > bound + bound // 2:
                 continue
-            side, b, best = first[a], -1, 0.0
+            # A patch waits for the neighbour with which it shares the most.
+            side, b, best, joint = first[a], -1, 0.0, 0
             while side >= 0:
                 if twins[side] >= 0 and patch[twins[side]] != a:
                     other = patch[twins[side]]
                     shared[other] += 1
                     total = perimeter[a] + perimeter[other]
-                    if shared[other] > best * total and total - 2 * shared[other] <= bound:
-                        b, best = other, shared[other] / total
+                    if shared[other] > best * total:
+                        b, best, joint = other, shared[other] / total, total - 2 * shared[other]
                 side = following[side]
             side = first[a]
             while side >= 0:
                 if twins[side] >= 0:
                     shared[patch[twins[side]]] = 0
                 side = following[side]
-            if b < 0 or busy[b] == limit:
+            if b < 0 or busy[b] == limit or joint > bound:
                 continue
             kept, perimeter[a] = -1, 0
             for side in (first[a], first[b]):

@@ -81,6 +81,7 @@ def tutte_system(cover: Cover, leaves: Ints) -> TutteSystem:
     """Prepare to flatten a genus-1 cover; `leaves` are the disk's `leaf_patches`."""
     twins, slots = cover.mesh.twins, cover.disk.faces.ravel()
     sides = np.flatnonzero(twins > np.arange(len(twins)))
+    sides = sides[np.argsort(leaves[sides // 3], kind="stable")]  # Neighbours in the factor stay together.
     ends = slots[sides], np.roll(cover.disk.faces, -1, axis=1).ravel()[sides]
     tails, heads = (cover.nodes.take(end, axis=1).ravel() for end in ends)
     shifts = np.zeros(cover.nodes.shape, complex)

@@ -1,6 +1,7 @@
 """The map commands and the map file."""
 
 import json
+import runpy
 import subprocess
 import sys
 
@@ -150,3 +151,9 @@ def test_light_commands_load_nothing_heavy(arguments, absent):
     ).stdout.split()
     assert "click" in loaded
     assert not {absent, "torch", "scipy"} & set(loaded)
+
+
+def test_the_example_denoises(monkeypatch, request):
+    monkeypatch.setattr(sys, "argv", ["own_mesh.py"])
+    names = runpy.run_path(request.config.rootpath / "examples" / "own_mesh.py")
+    assert np.std(names["smooth"] - names["height"]) < 0.5 * np.std(names["noisy"] - names["height"])

@@ -2,45 +2,62 @@
 
 import csv
 import re
+import unicodedata
+from itertools import zip_longest
 
 import numpy as np
 
 from geometry.arrays import Floats
 from hurwitz.errors import InputError
 
-_NUMERIC_LINE = re.compile(r"""[\s"',;|]*[-+]?(\.?\d|(nan|inf)\b)(?!.*[a-z]{4})""", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<![^\s,;|\"])[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)(?![^\s,;|\"])", re.I)
 
 
 def parse_columns(text: str) -> Floats:
-    """(rows, columns) numbers. Titles, column names, comments, blank rows and a row counter are skipped.
+    """(rows, columns) numbers, without titles, comments, blank rows, columns of words and a row counter.
 
     >>> parse_columns("height;width\\n1,5;2\\n\\n3;4,25").tolist()
     [[1.5, 2.0], [3.0, 4.25]]
     """
-    text = re.sub(r"[\u00a0\u202f]", " ", text.replace("\u2212", "-").lstrip("\ufeff"))
-    lines = [line.partition("#")[0].strip(" ") for line in text.splitlines()]
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").lstrip("\ufeff")
+    lines = [re.sub(r"(^|\s)#.*", "", line) if "#" in line else line for line in text.splitlines()]
     filled = [index for index, line in enumerate(lines) if line.strip(' \t,;|"\x1a')]
-    first = next((rank for rank, index in enumerate(filled) if _NUMERIC_LINE.match(lines[index])), None)
-    if first is None:
-        raise InputError("no rows of numbers; labels must be numbers, not names")
-    names, numbers = lines[filled[first - 1]] if first else "", filled[first:]
-    rows = [lines[index] for index in numbers]
+    rows = [lines[index].strip(" ") for index in filled]
+    first = _first_row(rows)
+    names, rows = rows[first - 1] if first else "", rows[first:]
     separator = _separator(names, rows)
-    table = [row.split() for row in rows] if separator == " " else list(csv.reader(rows, delimiter=separator))
-    width = max(index for row in table for index, cell in enumerate(row, 1) if cell.strip())
-    start = min(index for row in table for index, cell in enumerate(row) if cell.strip())
-    values = np.empty((len(table), width - start))
-    for index, row in enumerate(table):
-        try:
-            cells = [float(cell.strip(" \"'").replace(",", ".")) for cell in row[start:width]]
-            values[index] = np.reshape(cells, width - start) if len(cells) != width - start else cells
-        except ValueError:
-            wanted = "a number" if width - start == 1 else f"{width - start} numbers"
-            raise InputError(
-                f"line {numbers[index] + 1} should hold {wanted}: {rows[index][:60]!r}"
-            ) from None
+    table = map(str.split, rows) if separator == " " else csv.reader(rows, delimiter=separator)
+    cells = np.array([list(map(_number, column)) for column in zip_longest(*table, fillvalue="")]).T
+    known = cells != np.array(None)
+    numeric = known.any(axis=0)
+    if not numeric.any() or not known[:, numeric].all():
+        row = (~known[:, numeric]).any(axis=1).argmax()
+        wanted = f"{numeric.sum()} numbers" if numeric.sum() > 1 else "a number"
+        raise InputError(f"line {filled[first + row] + 1} should hold {wanted}: {rows[row][:60]!r}")
+    values = cells[:, numeric].astype(float)
     counts = values[0, 0] in (0, 1) and len(values) > 3 and (np.diff(values[:, 0]) == 1).all()
     return values[:, 1:] if names and counts and values.shape[1] > 1 else values
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.strip(' "').replace(",", "."))
+    except ValueError:
+        return None
+
+
+def _first_row(rows: list[str]) -> int:
+    """Where the numbers start: at the first row that has some, and has words only if a typical row does."""
+
+    def wordy(row: str) -> bool:
+        return bool(re.search(r"\w", _NUMBER.sub("", row)))
+
+    typical = bool(rows) and wordy(rows[len(rows) // 2]) and wordy(rows[-1])
+    for index, row in enumerate(rows):
+        # Pandas names unnamed columns ",0,1,...".
+        if _NUMBER.search(row) and wordy(row) <= typical and not re.fullmatch(r",0(,1(,\d+)*)?", row):
+            return index
+    raise InputError("no rows of numbers; labels must be numbers, not names")
 
 
 def _separator(names: str, rows: list[str]) -> str:

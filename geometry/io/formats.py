@@ -46,7 +46,7 @@ def read_ply(path: Path) -> Polygons:
         if len(rows[-1]) < 3:
             raise InputError("the file is truncated in its last face")
         return Polygons.from_rows(vertices, rows, vertex_colours=colours, face_colours=table("face", _RGB))
-    strips = column("tristrips", "vertex_indices") if "tristrips" in elements else []
+    strips: Any = column("tristrips", "vertex_indices") if "tristrips" in elements else []
     return Polygons.from_rows(vertices, _unstrip(strips), vertex_colours=colours)
 
 
@@ -107,7 +107,7 @@ def read_gltf(path: Path) -> Polygons:
     if not vertices.any():
         raise InputError("the scene has no coordinates; export it without Draco or meshopt compression")
     visuals: list[Any] = [part.visual for part in parts]
-    colours = [
+    colours: list[Any] = [
         visual.vertex_colors
         if visual.kind == "vertex"
         else getattr(visual, "vertex_attributes", {}).get("color")

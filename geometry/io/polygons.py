@@ -6,10 +6,13 @@ import numpy as np
 
 from geometry.arrays import Floats, Ints
 from geometry.mesh import Mesh
-from hurwitz.errors import InputError
+from hurwitz.errors import InputError, TooLarge
 
 MAX_COORDINATE = 1e30
 """Squared areas, and products of them, must fit a float64."""
+
+MAX_CONCAVE = 10_000
+"""Corners of one concave polygon, whose triangulation takes quadratic time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,10 @@ class Polygons:
         along = np.einsum("ij,ij->i", vectors, normals[polygon])
         folded = along <= 1e-9 * np.einsum("ij,ij->i", normals, normals)[polygon]
         concave = np.logical_or.reduceat(folded, first_face) & (self.sizes > 3)
+        if self.sizes[concave].max(initial=0) > MAX_CONCAVE:
+            raise TooLarge(
+                f"a concave polygon has over {MAX_CONCAVE:,} corners; export the mesh as triangles"
+            )
         for size in np.unique(self.sizes[concave]):
             chosen = np.flatnonzero(concave & (self.sizes == size))
             rings = corners[first_corner[chosen, None] + np.arange(size)]

@@ -58,7 +58,8 @@ def read_values(path: PathLike) -> np.ndarray:
 
 def _read(path: Path, on: Place | None) -> tuple[np.ndarray, Place | None]:
     """The values, and where they are if the format says so."""
-    suffix, held_on = suffix_of(path), None
+    suffix = suffix_of(path)
+    held_on: Place | None = None
     with reading(path) as start:
         if start.startswith(b"\x93NUMPY") or suffix == ".npy":
             values = np.load(path, allow_pickle=False)

@@ -56,7 +56,8 @@ def _uncommented(path: Path) -> str:
     # Keywords and numbers are ASCII, so the encoding of names and comments does not matter.
     with path.open("rb") as file:
         encoding = "utf-16" if file.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return re.sub(r"#.*", "", path.read_text(encoding, errors="replace"))
+    # Neither format has commas, but some exporters follow their locale's decimal mark.
+    return re.sub(r"#.*", "", path.read_text(encoding, errors="replace")).replace(",", ".")
 
 
 def _table(rows: list[str], dtype: type, columns: Iterable[int], what: str) -> np.ndarray:

@@ -30,16 +30,15 @@ def close_holes(draft: Draft) -> tuple[Draft, int, int]:
     draft = replace(draft, faces=target[draft.faces])
     # Rims of like length need as many rounds of refinement, so they are capped together.
     batches = defaultdict(list)
-    for rim in rims:
-        batches[len(rim).bit_length() // 2].append(rim)
+    for ring in rims:
+        batches[len(ring).bit_length() // 2].append(ring)
     edges = draft.keys(draft.tails, draft.heads)
     size = len(draft.vertices)
     for batch in batches.values():
         faces = _triangulate(draft.vertices, batch)
         rim, faces = np.unique(faces, return_inverse=True)
-        cap = _refine(
-            Draft(draft.vertices[rim], faces.reshape(-1, 3), source=0 * faces.ravel()[::3], origin=rim)
-        )
+        faces = faces.reshape(-1, 3)
+        cap = _refine(Draft(draft.vertices[rim], faces, source=np.full(len(faces), -1), origin=rim))
         # A chord of the cap may already be an edge of the surface.
         low, high = np.sort(cap.origin[np.stack([cap.tails, cap.heads])], axis=0)
         chords = (cap.twins >= 0) & (low >= 0)
@@ -49,7 +48,7 @@ def close_holes(draft: Draft) -> tuple[Draft, int, int]:
         draft = replace(
             draft.with_points(cap.vertices[len(rim) :]),
             faces=np.concatenate([draft.faces, number[cap.faces]]),
-            source=np.append(draft.source, np.full(len(cap.faces), -1)),
+            source=np.append(draft.source, cap.source),
         )
     return draft, len(rims), int((target != np.arange(size)).sum())
 
@@ -64,7 +63,7 @@ def _rims(draft: Draft) -> tuple[list[list[int]], Ints]:
     onward = dict(zip(draft.heads[opened].tolist(), draft.tails[opened].tolist(), strict=True))
     own = len(draft.origin) + draft.origin.max() + np.arange(len(draft.origin))
     name = np.where(draft.origin < 0, own, draft.origin)
-    around = draft.keep(np.isin(name, name[draft.heads[opened]])[draft.faces].any(axis=1))
+    around = draft.keep(np.isin(name, name[draft.heads[opened]])[draft.faces].sum(axis=1) > 0)
     tails, heads = name[around.tails], name[around.heads]
     _, edge, count = np.unique(tails * (own[-1] + 1) + heads, return_inverse=True, return_counts=True)
     doubled = count[edge] > 1
@@ -114,7 +113,7 @@ def _triangulate(vertices: Floats, rims: list[list[int]]) -> Ints:
 def _cheapest(vertices: Floats, rings: Ints) -> Ints:
     """The triangles of least total cost in each of p rings (p, k), by dynamic programming."""
     count, size = rings.shape
-    squares = sum((axis[:, :, None] - axis[:, None]) ** 2 for axis in np.moveaxis(vertices[rings], 2, 0))
+    squares = ((vertices[rings][:, :, None] - vertices[rings][:, None]) ** 2).sum(axis=3)
     best, apex = np.zeros((count, size, size)), np.zeros((count, size, size), np.int16)
     for span in range(2, size):
         i = np.arange(size - span)[:, None]

@@ -68,7 +68,7 @@ def _search(
     distance, signature, arrival = np.zeros(count), np.zeros(count, np.int64), np.zeros(count, np.int64)
     reached, settled = np.zeros(count, np.int64), np.zeros(count, np.int64)  # Stamps of the last search.
     covered, trail = np.zeros(count, np.bool_), np.zeros(count + 1, np.int64)
-    loops = []
+    loops: list[Ints] = []
     for source in sources:
         if covered[source]:
             continue

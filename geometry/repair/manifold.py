@@ -72,8 +72,8 @@ def _orient(draft: Draft, partner: Ints, found: Findings) -> tuple[Draft, Ints]:
     area = np.bincount(kept, draft.areas, minlength=side.max() + 1)
     turn = (area[kept] < area[turned]) | ((area[kept] == area[turned]) & (kept > turned))
 
-    moved = np.arange(len(partner)).reshape(-1, 3)
-    moved = np.where(turn[:, None], moved[:, ::-1], moved).ravel()
+    sides = np.arange(len(partner)).reshape(-1, 3)
+    moved = np.where(turn[:, None], sides[:, ::-1], sides).ravel()
     draft, partner = draft.reversed(turn), np.where(partner < 0, -1, moved[partner])[moved]
     clash = _clashing(draft, partner)
     found.add("twisted", clash.sum() // 2)

@@ -95,7 +95,7 @@ def _stitch_junctions(draft: Draft, found: Findings) -> Draft:
         height = 2 * draft.areas[alone // 3, None] / np.maximum(length, 1e-300)
         # The gap must be small beside the face, and beside both parts of the edge.
         room = np.minimum(np.minimum(along, 1 - along) * length, height)
-        on = (aside < 1e-3 * room) & (room > 1e-5 * length) & (near != draft.heads[following(alone), None])
+        on = (aside < GAP * room) & (room > 1e-5 * length) & (near != draft.heads[following(alone), None])
         hit = np.flatnonzero(on.any(axis=1))
         if not len(hit):
             break

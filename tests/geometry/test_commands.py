@@ -157,3 +157,18 @@ def test_the_example_denoises(monkeypatch, request):
     monkeypatch.setattr(sys, "argv", ["own_mesh.py"])
     names = runpy.run_path(request.config.rootpath / "examples" / "own_mesh.py")
     assert np.std(names["smooth"] - names["height"]) < 0.5 * np.std(names["noisy"] - names["height"])
+
+
+def test_a_map_of_format_1_opens_whole(request):
+    """The file holds an icosahedron that lacked a face. It must never be regenerated."""
+    path = request.path.with_name("map-format-1.npz")
+    toric = geometry.load_map(path)
+    assert (str(toric.gluing.kind), toric.method, bool(toric.surface.repairs)) == (
+        "[[3]^3]",
+        "harmonic",
+        True,
+    )
+    with np.load(path) as stored:
+        assert np.allclose(toric.coordinates(6), stored["image"])
+        assert np.array_equal(toric.mask(6), stored["mask"])
+        assert toric.to_faces(stored["image"]).shape == (19, 3)

@@ -86,7 +86,7 @@ def _largest_piece(draft: Draft, partner: Ints, found: Findings) -> tuple[Draft,
     if shares.max() < 0.5 + 1e-6:
         raise InputError(
             f"the mesh is in {len(shares):,} pieces and none holds most of the area (the largest has "
-            f"{shares.max():.0%}); `covers sphere` makes an image of such a shape by casting rays"
+            f"{shares.max():.0%}); `covers raycast` makes an image of such a shape by casting rays"
         )
     found.add("pieces", len(shares) - 1)
     found.loose_share = np.delete(shares, shares.argmax()).sum()

@@ -175,7 +175,7 @@ def test_loose_pieces_take_the_nearest_values(repaired):
 
 
 def test_equal_pieces_are_sent_to_ray_casting(repaired):
-    with pytest.raises(InputError, match=r"2 pieces.*casting rays"):
+    with pytest.raises(InputError, match=r"2 pieces.*covers raycast"):
         repaired((V, F), (V + 3, F))
 
 

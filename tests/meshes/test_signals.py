@@ -101,3 +101,16 @@ def test_freesurfer_files_of_any_name(tmp_path):
     nibabel.freesurfer.write_morph_data(tmp_path / "lh.thickness", np.arange(8) / 4)
     signal = read_signal(tmp_path / "lh.thickness", read_mesh(tmp_path / "lh.sphere.reg"))
     assert signal.on == "vertices" and signal.values.tolist() == (np.arange(8) / 4).tolist()
+
+
+def test_a_label_per_polygon_survives_repair_and_lifting(covers, tmp_path):
+    corners = "".join(f"v {x} {y} {z}\n" for x, y, z in BOX.vertices)
+    (tmp_path / "open.obj").write_text(corners + "f 1 2 4 3\nf 5 7 8 6\nf 1 5 6 2\nf 3 4 8 7\nf 1 3 7 5\n")
+    (tmp_path / "labels.txt").write_text("10\n20\n30\n40\n50\n")
+    made, lifted = tmp_path / "map.npz", tmp_path / "lifted.txt"
+    options = "--signal", tmp_path / "labels.txt", "--size", 64
+    assert covers("flatten", tmp_path / "open.obj", "-o", made, *options).code == 0
+    assert covers("lift", made, made, "-o", lifted).code == 0
+    assert read_values(lifted).tolist() == [10, 20, 30, 40, 50]
+    with np.load(made) as arrays:
+        assert np.unique(arrays["image"]).tolist() == [10, 20, 30, 40, 50] and 0.5 < arrays["mask"].mean() < 1

@@ -43,7 +43,7 @@ def raycast_files(
     if not sources:
         raise InputError(f"no meshes in {', '.join(map(str, meshes))}")
     sphere_grid(size, gluing, projection)  # A bad option is one error, not one for each mesh.
-    options = {"grid": (size, gluing, projection), "engine": engine, "preview": preview}
+    options: dict[str, Any] = {"grid": (size, gluing, projection), "engine": engine, "preview": preview}
     write, target = partial(_write, **options), Path(out)
     if target.suffix.lower() != ".npz" or target.is_dir():
         key = ("raycast", FORMAT_VERSION, options)

@@ -50,7 +50,7 @@ class Rays:
 
         A line through the origin meets one of three squares, w = 1 with w the largest coordinate.
         """
-        side = max(1, int(np.sqrt(len(self.directions) / 3)))
+        side = max(1, int(np.sqrt(len(self.directions) / 6)))
         axis = np.abs(self.directions).argmax(axis=1)
         x, y, w = np.take_along_axis(self.directions, (axis[:, None] + [1, 2, 0]) % 3, axis=1).T.astype(float)
         chart = np.stack([x / w, y / w, 1 / w], axis=1)
@@ -75,10 +75,19 @@ def _cross(p: tuple, q: tuple, sign: float) -> tuple[float, float, float]:
 
 
 @numba.njit(cache=True, inline="always")
-def _narrow(left: float, right: float, edge: tuple, bottom: float, top: float) -> tuple[float, float]:
-    """Cut an interval of x to where `edge . (x, y, 1) >= 0` for some y from bottom to top."""
-    limit = -(max(edge[1] * bottom, edge[1] * top) + edge[2] + 1e-14) / edge[0]
-    return (max(left, limit) if edge[0] > 0 else left), (min(right, limit) if edge[0] < 0 else right)
+def _bounds(edge: tuple, step: float) -> tuple[float, float, float, float]:
+    """Slope and offset in y of a lower, then an upper, bound on the x of a row from y to y + step.
+
+    The bounds hold wherever `edge . (x, y, 1) >= 0`.
+    """
+    slope, offset = -edge[1] / edge[0], -(max(edge[1] * step, 0.0) + edge[2] + 1e-14) / edge[0]
+    below, above = edge[0] > 0, edge[0] < 0
+    return (
+        slope if below else 0.0,
+        offset if below else -1.0,
+        slope if above else 0.0,
+        offset if above else 1.0,
+    )
 
 
 @numba.njit(cache=True)
@@ -100,7 +109,7 @@ def _sweep(
 ) -> tuple[Ints, Floats]:
     height = np.full(len(order), -np.inf)  # The best hit so far is height * direction.
     nearest = np.full(len(order), -1, np.int32)
-    codes = _outside(vertices)
+    codes, step = _outside(vertices), 2 / side
     for f in range(len(faces)):
         i, j, k = faces[f, 0], faces[f, 1], faces[f, 2]
         code = codes[i] & codes[j] & codes[k]
@@ -123,11 +132,11 @@ def _sweep(
             volume = a[0] * plane[0] + a[1] * plane[1] + a[2] * plane[2]
             turn = sign if volume >= 0 else -sign
             p, q, r = _cross(b, c, turn), _cross(c, a, turn), _cross(a, b, turn)
+            bp, bq, br = _bounds(p, step), _bounds(q, step), _bounds(r, step)
             for row in range(first, last + 1):
-                bottom, top = 2 * row / side - 1, 2 * (row + 1) / side - 1
-                left, right = _narrow(low, high, p, bottom, top)
-                left, right = _narrow(left, right, q, bottom, top)
-                left, right = _narrow(left, right, r, bottom, top)
+                bottom = row * step - 1
+                left = max(low, bp[0] * bottom + bp[1], bq[0] * bottom + bq[1], br[0] * bottom + br[1])
+                right = min(high, bp[2] * bottom + bp[3], bq[2] * bottom + bq[3], br[2] * bottom + br[3])
                 if left > right:
                     continue
                 cell = (w * side + row) * side
@@ -139,10 +148,10 @@ def _sweep(
                         q[0] * u + q[1] * v + q[2],
                         r[0] * u + r[1] * v + r[2],
                     )
-                    t = turn * volume * chart[ray, 2] / (e0 + e1 + e2)
-                    hit = (min(e0, e1, e2) >= -1e-17) & (e0 + e1 + e2 > _GRAZING) & (t > height[ray])
-                    height[ray] = t if hit else height[ray]
-                    nearest[ray] = f if hit else nearest[ray]
+                    if min(e0, e1, e2) >= -1e-17 and e0 + e1 + e2 > _GRAZING:
+                        t = turn * volume * chart[ray, 2] / (e0 + e1 + e2)
+                        nearest[ray] = f if t > height[ray] else nearest[ray]
+                        height[ray] = max(t, height[ray])
     face, distance = np.empty(len(order), np.int32), np.empty(len(order), np.float32)
     for n in range(len(order)):
         face[order[n]], distance[order[n]] = nearest[n], 1 - height[n] if nearest[n] >= 0 else 1

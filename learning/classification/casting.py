@@ -28,8 +28,8 @@ from hurwitz.files import PathLike, atomic
 from learning.cache import default_cache
 
 CACHE_VERSION = 1
-_MEANS = np.float32([0.7, 0.6, 0.6, 0.5, 0.8, 0.5, 0, 0, 0, 0, 0, 0])
-_DEVIATIONS = np.float32([0.25, 0.3, 0.3, 0.2, 0.2, 0.25, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
+_MEANS = np.array([0.7, 0.6, 0.6, 0.5, 0.8, 0.5, 0, 0, 0, 0, 0, 0], np.float32)
+_DEVIATIONS = np.array([0.25, 0.3, 0.3, 0.2, 0.2, 0.25, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5], np.float32)
 """Rough moments of the rows of `Shape.cast`. Trained networks depend on them."""
 
 

@@ -91,9 +91,11 @@ def run(
     model, training = fit(build, task, recipe.schedule, out, card, seed)
 
     classifier, metrics = Classifier(model, recipe, images, classes), {}
-    test, logits = [item for item in items if item.split == "test"], np.empty((0, len(classes)))
+    test = [item for item in items if item.split == "test"]
+    logits = (
+        classifier.logits([shapes[item] for item in readable]) if readable else np.empty((0, len(classes)))
+    )
     if test:
-        logits = classifier.logits([shapes[item] for item in readable]) if readable else logits
         predicted = {item.name: classes[n] for item, n in zip(readable, logits.argmax(axis=1), strict=True)}
         metrics = accuracies(test, [predicted.get(item.name) == item.label for item in test])
         metrics["mistakes"] = {

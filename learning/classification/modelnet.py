@@ -13,14 +13,14 @@ from learning.recipes import Schedule, choose
 PRESETS = {
     "quick": RayRecipe(
         schedule=Schedule(1200, batch=32, rate=1e-3, epochs=4),
-        network="resnet18.a1_in1k",
-        signal=Casting(size=96, normals=True, stretch=0.15, mirror=True),
+        network="convnext_atto.d2_in1k",
+        signal=Casting(size=96, normals=True, relief=True, stretch=0.15, mirror=True),
         votes=4,
     ),
     "cpu": RayRecipe(
         schedule=Schedule(6000, batch=32, rate=1e-3, epochs=4),
-        network="resnet18.a1_in1k",
-        signal=Casting(size=128, normals=True, stretch=0.15, mirror=True),
+        network="convnext_atto.d2_in1k",
+        signal=Casting(size=128, normals=True, relief=True, stretch=0.15, mirror=True),
         votes=8,
     ),
     "paper": RayRecipe(

@@ -1,5 +1,7 @@
 """Image classifiers from timm, among them the paper's Inception v3."""
 
+from typing import Any
+
 import timm
 from torch import nn
 
@@ -13,11 +15,12 @@ def classifier(
     """A timm model. A name with a tag, such as resnet18.a1_in1k, can start from those weights."""
     if not timm.is_model(name):
         raise InputError(f"timm has no network {name!r}")
-    if name.startswith("inception_v3"):
+    if name == "inception_v3":
         return inception(channels, classes, periodic=periodic)
-    model = timm.create_model(
-        name, pretrained=pretrained and "." in name, in_chans=channels, num_classes=classes
-    )
+    try:
+        model = timm.create_model(name, pretrained and "." in name, in_chans=channels, num_classes=classes)
+    except (RuntimeError, OSError) as error:
+        raise InputError(f"no weights for {name}; drop the tag to train from scratch ({error})") from error
     return make_periodic(model) if periodic else model
 
 
@@ -27,7 +30,7 @@ def inception(channels: int = 6, classes: int = 40, *, periodic: bool = True) ->
     Every layer keeps the image's size before striding. Unlike in the authors' code, the average pools
     wrap round too.
     """
-    model = timm.create_model("inception_v3", num_classes=classes)
+    model: Any = timm.create_model("inception_v3", num_classes=classes)
     model.Conv2d_1a_3x3 = nn.Identity()
     model.Conv2d_2a_3x3.conv = nn.Conv2d(channels, 32, 3, bias=False)
     return make_periodic(model) if periodic else model

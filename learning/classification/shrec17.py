@@ -67,7 +67,7 @@ def reproduce(
         retrieval.write_lists(out / "covers" / "test_perturbed", rankings.items())
     scores = retrieval.evaluate([replace(item, name=name) for item, name in ids.items()], rankings.items())
     name = "SHREC17" if official else f"stand-in for SHREC17: {data.resolve().name}, randomly rotated"
-    rows = [(*row, "SHREC17, 10265 queries") for row in TABLE_1]
+    rows: list[tuple[str, ...]] = [(*row, "SHREC17, 10265 queries") for row in TABLE_1]
     for mean, figures in scores.items():
         cells = [f"{figure:.3f}" for figure in figures.values()]
         rows.append((f"This run ({preset}, {mean})", *cells, f"{name}, {len(ids)} queries"))

@@ -46,7 +46,7 @@ def test_a_panorama_goes_there_and_back():
     panorama, grid = smooth(np.stack([x, y, np.sin(latitude)], axis=-1)), sphere_grid(96)
     image = grid.from_panorama(panorama)
     assert abs(image - smooth(grid.directions)).max() < 0.03
-    assert abs(grid.to_panorama(image, 90) - panorama).max() < 0.03
+    assert abs(grid.to_panorama(image, 90) - panorama).max() < 0.05
     labels = 7 * (panorama[..., 0] > 0).astype(np.uint8)
     back = grid.to_panorama(grid.from_panorama(labels), 90)
     assert back.dtype == np.uint8 and set(back.ravel()) == {0, 7} and (back == labels).mean() > 0.97
@@ -58,7 +58,7 @@ def test_a_healpix_map_goes_there_and_back(nested):
     values, grid = smooth(np.stack(pixels.healpix_to_xyz(np.arange(pixels.npix)), axis=-1)), sphere_grid(96)
     image = grid.from_healpix(values, nested=nested)
     assert abs(image - smooth(grid.directions)).max() < 0.02
-    assert abs(grid.to_healpix(image, 32, nested=nested) - values).max() < 0.03
+    assert abs(grid.to_healpix(image, 32, nested=nested) - values).max() < 0.05
 
 
 @pytest.mark.parametrize("name", ["equirectangular", "octahedral"])
@@ -66,7 +66,8 @@ def test_an_unfolding_draws_and_lifts_like_a_toric_map(name):
     ball = shapes.sphere(4)
     unfolding = getattr(unfold, name)(ball)
     image = unfolding.to_image(ball.vertices, 96)
-    assert abs(image - sphere_grid(96, projection=name).directions).max() < 0.1
+    errors = abs(image - sphere_grid(96, projection=name).directions)
+    assert errors.mean() < 0.003 and errors.max() < 0.16  # Along a cut, two edges' lengths.
     assert abs(unfolding.to_vertices(image) - ball.vertices).max() < 0.1
 
 

@@ -14,7 +14,6 @@ import numpy as np
 
 from hurwitz import stacks
 from hurwitz.backtrack import Backtrack, Found, depth_first
-from hurwitz.characters import centraliser_order, class_size, partition_count
 from hurwitz.errors import TooLarge
 from hurwitz.permutations import Partition
 from hurwitz.stacks import Array
@@ -24,12 +23,20 @@ MAX_STORED = 60_000_000
 """Stored edges times the degree: about 500 MB at the peak."""
 
 
+class Overflow(TooLarge):
+    """The stored layers have passed MAX_STORED."""
+
+
 class Block(NamedTuple):
     """Consecutive classes of a type."""
 
     permutations: Array
     """(n, k, d) 0-based images."""
     automorphisms: Array
+
+
+Parcel = tuple[range, Callable[[int, int], Block]]
+"""A run of classes, and a function that makes any stretch of it."""
 
 
 class Edges(NamedTuple):
@@ -94,36 +101,16 @@ class Layer:
 
 
 class Automaton:
-    """The classes of three or more partitions. `classes` is their number, where that is known."""
+    """The classes of three or more partitions. The first `streamed` layers of edges are not stored."""
 
-    def __init__(
-        self, partitions: Sequence[Partition], classes: int | None, *, store_all: bool = False
-    ) -> None:
-        self.partitions, self.degree = partitions, sum(partitions[0])
-        self.depth = len(partitions) - 2
-        self.streamed = self._layers_to_stream(classes, store_all)
-        path_type = np.int64 if classes is not None and classes < 2**62 else object
-        self.layers = [Layer(path_type) for _ in range(self.streamed, self.depth)]
-        self.chunk = min(max(3_000_000 // (self.degree * max(self.streamed, 1)) ** 2, 16), 16384)
+    def __init__(self, partitions: Sequence[Partition], streamed: int, path_type: type) -> None:
+        self.partitions, self.degree, self.streamed = partitions, sum(partitions[0]), streamed
+        self.layers = [Layer(path_type) for _ in partitions[streamed + 2 :]]
+        self.chunk = min(max(3_000_000 // (self.degree * max(streamed, 1)) ** 2, 16), 16384)
         self.stored = 0
 
-    def first_edges(self) -> int:
-        """About how many second factors there are, up to the first one's centraliser."""
-        return class_size(self.partitions[1]) // centraliser_order(self.partitions[0])
-
-    def _layers_to_stream(self, classes: int | None, store_all: bool) -> int:
-        sizes = [class_size(partition) for partition in self.partitions[1:-1]]
-        if store_all or (classes is not None and classes < 10**10):
-            # The largest classes come first, so later layers have about sqrt(classes) edges to a state.
-            return 0 if self.depth > 1 and self.first_edges() < 20_000 else 1
-        states = partition_count(self.degree)
-        return max((layer + 1 for layer, size in enumerate(sizes) if size * states > 50_000), default=0)
-
-    def parcels(self, part: int = 0, parts: int = 1) -> Iterator[tuple[range, Callable[[int, int], Block]]]:
-        """Runs of classes, each as a range and a function that makes any stretch of it.
-
-        The `parts` parts, one after the other, hold the same classes in the same order as the whole.
-        """
+    def parcels(self, part: int, parts: int) -> Iterator[Parcel]:
+        """One of some parts, which in turn hold the same classes in the same order as the whole."""
         state = first_state(self.partitions[0])
         start = Heads(state[:, :1], state)
         steps = [partial(self._stream, layer, (part, parts)) for layer in range(self.streamed)]
@@ -162,7 +149,7 @@ class Automaton:
             for edges in self._search(self.streamed + index, layer.unsearched()):
                 self.stored += len(edges.source) * self.degree
                 if self.stored > MAX_STORED:
-                    raise TooLarge("the type is too large: its search would not fit in memory")
+                    raise Overflow("the type is too large: its search would not fit in memory")
                 target = following.number(edges.target) if following else edges.target
                 found[-1][1].append(edges._replace(source=edges.source + layer.searched, target=target))
         for layer, new_edges, following in reversed(found):

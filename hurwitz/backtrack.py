@@ -11,14 +11,19 @@ Three rules keep the search close to the size of its answer:
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hurwitz import stacks
+from hurwitz.errors import TooLarge
 from hurwitz.permutations import Partition
 from hurwitz.stacks import Array
 from hurwitz.states import COLOUR, PIECE, PRODUCT, Links, least
+
+MAX_BARREN = 4_000_000_000
+"""Partial factors times the degree that may pass without one being finished: about a minute."""
 
 
 class Nodes(NamedTuple):
@@ -102,18 +107,20 @@ class Backtrack:
         )
 
     def run(self, chunk: int, nodes: Nodes | None = None, done: int = 0) -> Iterator[Found]:
-        """Every factor below the nodes, which have `done` images, in an order that `chunk` does not change."""
+        """Every factor below the nodes, which have `done` images. `chunk` does not change their order."""
+        barren = 0
 
-        def step(level: int) -> Callable[[Nodes], Iterator[Nodes]]:
-            def children(nodes: Nodes) -> Iterator[Nodes]:
-                moves = self.moves(nodes, level)
-                for first in range(0, moves.shape[1], chunk):
-                    yield self.make(nodes, moves[:, first : first + chunk])
+        def children(level: int, nodes: Nodes) -> Iterator[Nodes]:
+            nonlocal barren
+            if (barren := barren + (len(nodes.state) + 200) * self.degree) > MAX_BARREN:
+                raise TooLarge("the type is too large to enumerate: the search meets only dead ends")
+            moves = self.moves(nodes, level)
+            for first in range(0, moves.shape[1], chunk):
+                yield self.make(nodes, moves[:, first : first + chunk])
 
-            return children
-
-        steps = [step(level) for level in range(done, self.degree)]
+        steps = [partial(children, level) for level in range(done, self.degree)]
         for leaves in depth_first([self.start() if nodes is None else nodes], steps):
+            barren = 0
             yield self.finish(leaves)
 
     def moves(self, nodes: Nodes, level: int) -> Array:
@@ -129,17 +136,7 @@ class Backtrack:
         handle = reached & ~self._face(nodes, level)
         allowed &= ~handle | (numbers[HANDLES] > 0)
         if self.closing:
-            allowed &= ~reached | closes | (numbers[SPARE] > 0)
-            start = sheets[START].take(_flat(numbers[HERE]))
-            length, ends = sheets[LENGTH].take(_flat(start)), self.column == start
-            fits = ends & (lengths[own:] == length).any(axis=0)
-            allowed &= fits | ~ends & (sheets[LENGTH] + length <= lengths[own:].max(axis=0))
-            # The short cycles still to come can only be made of paths that are as short.
-            needed = np.zeros(n, sheets.dtype)
-            for row in range(len(lengths) - 1, own, -1):
-                needed += self.lengths[row] * numbers[CYCLES + row]
-                short = sheets[LENGTH] * (sheets[LENGTH] <= self.lengths[row])
-                alive &= short.sum(axis=0, dtype=sheets.dtype) >= needed
+            allowed &= self._fits_last_class(nodes, closes | ~reached | handle)
         node, image = np.divmod(np.flatnonzero((allowed & alive).T), d)
 
         # A sheet that could have been the root must not have a lesser link than the root has.
@@ -188,6 +185,40 @@ class Backtrack:
             links = self.links(state[:, None], self.column.T, factors[some])
             keep[some], ties[some] = least(self.states[state], factors[some], roots[some], links)
         return Found(leaves.state[keep], factors[keep], roots[keep], ties[keep])
+
+    def _fits_last_class(self, nodes: Nodes, no_split: Array) -> Array:
+        """Which images leave the product a way to the last factor's cycle type."""
+        sheets, numbers, state = nodes
+        own, count = len(self.own), numbers[CYCLES:]
+        lengths = (self.lengths * (count > 0))[own:]
+        start = sheets[START].take(_flat(numbers[HERE]))
+        length, ends = sheets[LENGTH].take(_flat(start)), self.column == start
+        fits = ends & (lengths == length).any(axis=0) | ~ends & (
+            sheets[LENGTH] + length <= lengths.max(axis=0)
+        )
+
+        # Every handle must be used, and the other spare steps split a cycle of the product.
+        splits = numbers[SPARE].astype(np.int16) - numbers[HANDLES]
+        alive, may_split = splits >= 0, splits > 0
+        if 1 in self.last:
+            # A fixed point of the product takes a split, or the last step of one of the factor's cycles.
+            # A cycle of one sheet serves only where the product fixes it already and it is not a piece alone.
+            alone = sheets[OWNER] == self.column
+            alone[:-1] &= sheets[OWNER, 1:] != self.column[:-1]
+            idle = (sheets[LENGTH] == 1) & (sheets[END] == self.column) & ~alone
+            slack = splits + count[: own - (1 in self.own)].sum(axis=0, dtype=np.int16) - count[-1]
+            if 1 in self.own:
+                slack += np.minimum(idle.sum(axis=0, dtype=sheets.dtype), count[own - 1])
+            alive &= slack >= 0
+            may_split = may_split & ((slack > 0) | ends & (length == 1))
+
+        # The short cycles still to come can only be made of paths that are as short.
+        needed = np.zeros(len(state), sheets.dtype)
+        for row in range(len(count) - 1, own, -1):
+            needed += self.lengths[row] * count[row]
+            short = sheets[LENGTH] * (sheets[LENGTH] <= self.lengths[row])
+            alive &= short.sum(axis=0, dtype=sheets.dtype) >= needed
+        return fits & (no_split | may_split) & alive
 
     def _open_cycles(self, nodes: Nodes, level: int) -> Array:
         """Open a cycle where none is open: at the end of the product's longest path, or in a new piece.

@@ -134,7 +134,8 @@ class BraidOrbits:
                 twists[i, j] = np.arange(len(self.classes), dtype=np.int32)  # Three points have no moduli.
             elif j > i + 1 and partitions[j - 1] == partitions[j]:
                 swap = twists[j - 1, j]
-                twists[i, j] = stacks.invert(swap[None])[0][twists[i, j - 1][swap]]
+                twists[i, j] = np.empty_like(swap)
+                twists[i, j][swap] = swap[twists[i, j - 1]]
             else:
                 twists[i, j] = self._twist(i, j)
         return dict(sorted(twists.items()))

@@ -75,7 +75,7 @@ class Characters:
         self.shapes = cache(self._shapes)
         self.value = cache(self._value)
         self.tuples = cache(self._tuples)
-        self.class_size = cache(class_size)
+        self.spectrum = cache(self._spectrum)
 
     def spend(self, steps: int) -> None:
         self.effort -= steps
@@ -110,21 +110,29 @@ class Characters:
             total += -term if (shape & bead - hole).bit_count() % 2 else term
         return total
 
+    def _spectrum(self, classes: tuple[Partition, ...]) -> Counter[tuple[int, ...]]:
+        """The scalars by which these class sums act on a representation, and its dimension squared."""
+        sparsest, identity = min(classes, key=len), (1,) * sum(classes[0])
+        sized = [(partition, class_size(partition)) for partition in classes]
+        self.spend(len(self.shapes(sparsest)) * len(classes) // 2)
+        found: Counter[tuple[int, ...]] = Counter()
+        for shape in self.shapes(sparsest):
+            dimension, scalars = self.value(shape, identity), []
+            for partition, size in sized:
+                if not (value := self.value(shape, partition)):
+                    break
+                scalars.append(size * value // dimension)
+            else:
+                found[tuple(scalars)] += dimension**2
+        return found
+
     def _tuples(self, classes: tuple[Partition, ...]) -> int:
         """The number of tuples from these classes whose product is one, transitive or not."""
-        degree = sum(classes[0])
-        repeats = sorted(Counter(p for p in classes if p[0] > 1).items(), key=lambda item: len(item[0]))
-        if not repeats:
+        if not (repeats := Counter(partition for partition in classes if partition[0] > 1)):
             return 1
-        sized = [(partition, self.class_size(partition), times) for partition, times in repeats]
-        shapes, identity, total = self.shapes(repeats[0][0]), (1,) * degree, 0
-        self.spend(len(shapes) * len(repeats) // 2)
-        for shape in shapes:
-            dimension = self.value(shape, identity)
-            term = dimension**2
-            for partition, size, times in sized:
-                term *= (size * self.value(shape, partition) // dimension) ** times
-                if not term:
-                    break
-            total += term
-        return total // factorial(degree)
+        spectrum = self.spectrum(tuple(repeats))
+        self.spend(len(spectrum) * (1 + len(classes) // 16))
+        total = sum(
+            weight * prod(map(pow, scalars, repeats.values())) for scalars, weight in spectrum.items()
+        )
+        return total // factorial(sum(classes[0]))

@@ -53,7 +53,7 @@ def _triple(cycle: list[int], outside: list[int], length: int, wanted: int) -> t
 
 
 def _in_order(placed: list[tuple[int, perm.Permutation]], rows: dict[int, perm.Permutation]) -> list:
-    """Braid each factor to its place. One that moves right is conjugated by the product of those it passes."""
+    """Braid each factor to its place: moving right conjugates it by the product of those it passes."""
     while placed:
         at = max(range(len(placed)), key=lambda index: placed[index][0])
         place, row = placed.pop(at)

@@ -13,12 +13,14 @@ from hurwitz.errors import TooLarge
 from hurwitz.permutations import Partition
 from hurwitz.ramification import Kind, Ramification, as_ramification
 
-EFFORT = 5_000_000
-"""Steps of character arithmetic before a count is refused: several seconds."""
+EFFORT = 20_000_000
+"""Steps of character arithmetic before a count is refused: about ten seconds."""
 
 MAX_DEGREE = 1000
-MAX_CYCLES = 200
-"""Some partition must have at most this many cycles, and none more that are not fixed points."""
+MAX_FEWEST_CYCLES = 56
+"""Some partition must have at most this many cycles."""
+MAX_LONG_CYCLES = 200
+"""No partition may have more than this many cycles, fixed points aside."""
 
 Classes = tuple[Partition, ...]
 """A type in sorted order, on which alone its counts depend."""
@@ -43,7 +45,7 @@ def count(kind: Kind, *, effort: float = EFFORT) -> Count:
 
 def count_if_quick(kind: Ramification) -> Count | None:
     try:
-        return count(kind, effort=EFFORT // 5)
+        return count(kind, effort=EFFORT // 20)
     except TooLarge:
         return None
 
@@ -71,24 +73,25 @@ class Census(Characters):
     def hurwitz_number(self, kind: Ramification) -> Fraction:
         if kind.genus is None:
             return Fraction(0)
-        cycles = max(min(map(len, kind.partitions)), *(len(p) - p.count(1) for p in kind.partitions))
-        if kind.degree > MAX_DEGREE or cycles > MAX_CYCLES:
-            raise TooLarge(
-                f"the type is too large to count: the limits are degree {MAX_DEGREE} and {MAX_CYCLES} cycles"
-            )
+        if (
+            kind.degree > MAX_DEGREE
+            or min(map(len, kind.partitions)) > MAX_FEWEST_CYCLES
+            or max(len(p) - p.count(1) for p in kind.partitions) > MAX_LONG_CYCLES
+        ):
+            raise TooLarge("the type is too large to count: it has too many sheets or too many cycles")
         return Fraction(self.transitive(tuple(sorted(kind.partitions))), factorial(kind.degree))
 
     def _transitive(self, classes: Classes) -> int:
         """All tuples, less those in which the orbit of the first sheet is smaller than the whole."""
-        if _twice_genus(classes) < 0 or _twice_genus(classes) % 2 or not (total := self.tuples(classes)):
+        if not _passes_riemann_hurwitz(classes) or not (total := self.tuples(classes)):
             return 0
         degree = sum(classes[0])
-        splits = [self.splits(partition) for partition in classes]
-        for size in sorted(set(range(1, degree)).intersection(*splits)):
-            for pairs, ways in self._choices(split[size] for split in splits).items():
-                if inside := self.transitive(tuple([part for part, _ in pairs])):
-                    outside = self.tuples(tuple(sorted([rest for _, rest in pairs])))
-                    total -= comb(degree - 1, size - 1) * ways * inside * outside
+        splits = [(self.splits(partition), times) for partition, times in Counter(classes).items()]
+        for size in sorted(set(range(1, degree)).intersection(*(split for split, _ in splits))):
+            for pairs, ways in self._choices([(split[size], times) for split, times in splits]):
+                parts, rests = zip(*pairs, strict=True)
+                if _passes_riemann_hurwitz(parts) and (inside := self.transitive(tuple(sorted(parts)))):
+                    total -= comb(degree - 1, size - 1) * ways * inside * self.tuples(tuple(sorted(rests)))
         return total
 
     def _splits(self, partition: Partition) -> dict[int, dict[tuple[Partition, Partition], int]]:
@@ -103,16 +106,24 @@ class Census(Characters):
             found[sum(pair[0])][pair] = 1
         return found
 
-    def _choices(self, options: Iterable[Mapping]) -> dict[tuple, int]:
-        """Each multiset of one option per point, with the sum of the products of the options' weights."""
-        chosen: dict[tuple, int] = {(): 1}
-        for point, weights in enumerate(options):
-            self.spend(len(chosen) * len(weights) * (1 + point // 4))
-            longer: dict[tuple, int] = defaultdict(int)
-            for earlier, ways in chosen.items():
-                for option, weight in weights.items():
-                    longer[tuple(sorted((*earlier, option)))] += ways * weight
-            chosen = longer
+    def _choices(self, menus: list[tuple[Mapping, int]]) -> list[tuple[tuple, int]]:
+        """Each way to take so many options from each menu, with the product of their weights.
+
+        Ways that differ only in the order of one menu's options are given once, with their weights added.
+        """
+        terms = prod(comb(len(menu) + times - 1, times) for menu, times in menus)
+        self.spend(terms * (2 + sum(times for _, times in menus) // 4))
+        chosen: list[tuple[tuple, int]] = [((), 1)]
+        for menu, times in menus:
+            shares: list[tuple[tuple, int]] = [((), 1)]
+            for after, (option, weight) in zip(reversed(range(len(menu))), menu.items(), strict=True):
+                shares = [
+                    (taken + (option,) * n, ways * comb(left, n) * weight**n)
+                    for taken, ways in shares
+                    for left in [times - len(taken)]
+                    for n in (range(left + 1) if after else [left])
+                ]
+            chosen = [(a + b, ways * more) for a, ways in chosen for b, more in shares if menu]
         return chosen
 
     def _symmetric(self, kind: Ramification, order: int) -> Fraction:
@@ -122,7 +133,8 @@ class Census(Characters):
         Moebius inversion gives those from all homomorphisms into each subgroup Z/t, and those are
         t^(2 genus) times the ways that the punctures' values, of given orders, can sum to zero.
         """
-        folds = {partition: list(self._folds(partition, order)) for partition in set(kind.partitions)}
+        repeats = Counter(kind.partitions)
+        folds = {partition: list(self._folds(partition, order)) for partition in repeats}
         if not all(folds.values()):
             return Fraction(0)
         total = Fraction(0)
@@ -135,8 +147,8 @@ class Census(Characters):
                             options[partition][quotient] += ways * prod(
                                 _ramanujan(e, frequency) for e in orders
                             )
-                for classes, ways in self._choices(options[p] for p in kind.partitions).items():
-                    if ways and (tuples := self.transitive(classes)):
+                for classes, ways in self._choices([(options[p], repeats[p]) for p in repeats]):
+                    if ways and (tuples := self.transitive(tuple(sorted(classes)))):
                         maps = ways * t ** _twice_genus(classes)
                         total += Fraction(_moebius(order // t) * times * maps * tuples, t)
         return total / (order * factorial(kind.degree // order))
@@ -167,6 +179,10 @@ class Census(Characters):
 
 def _twice_genus(classes: Classes) -> int:
     return (len(classes) - 2) * sum(classes[0]) - sum(map(len, classes)) + 2
+
+
+def _passes_riemann_hurwitz(classes: Classes) -> bool:
+    return (twice := _twice_genus(classes)) >= 0 and twice % 2 == 0
 
 
 def _symmetries(items: Iterable) -> int:

@@ -1,14 +1,15 @@
 """One gluing from each conjugacy class of a type, checked against the count from characters."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from math import inf
 
 import numpy as np
 
 from hurwitz import stacks
-from hurwitz.automaton import Automaton, Block
-from hurwitz.characters import class_size
+from hurwitz.automaton import Automaton, Block, Overflow, Parcel
+from hurwitz.characters import centraliser_order, class_size, partition_count
 from hurwitz.counting import Count, count, count_if_quick
 from hurwitz.errors import InputError, TooLarge
 from hurwitz.gluing import Gluing
@@ -19,6 +20,7 @@ MAX_CLASSES = 100_000_000
 """The most classes that are written out unless the caller gives a limit."""
 
 _BLOCK_ENTRIES = 1_000_000
+_MANY = 500_000
 _SMALL_CLASS = 2000
 
 
@@ -73,21 +75,57 @@ def _sorting_swaps(order: list[int]) -> list[int]:
 class Enumeration:
     """The classes of a type, in their one order. `expected` is their count, where that is known."""
 
-    def __init__(self, kind: Ramification, expected: Count | None, *, store_all: bool = False) -> None:
+    def __init__(self, kind: Ramification, expected: Count | None) -> None:
         self.expected, self.plan = expected, Plan(kind)
-        classes = expected.classes if expected else None
-        self.automaton = Automaton(self.plan.partitions, classes, store_all=store_all)
+        self.classes = expected.classes if expected else inf
         self.block_rows = max(1, _BLOCK_ENTRIES // (kind.points * kind.degree))
+        first, *middle, _ = self.plan.partitions
+        self.first_edges = class_size(middle[0]) // centraliser_order(first)
+        # Storing layers is fastest in the end. Streaming all but the smallest gives the first class soonest.
+        self.eager = 0 if len(middle) > 1 and self.first_edges < 20_000 else 1
+        states = partition_count(kind.degree)
+        large = [
+            layer for layer, partition in enumerate(middle, 1) if class_size(partition) * states > 50_000
+        ]
+        self.lazy = max([self.eager, *large])
+        self.automaton = self._automaton(self.eager)
 
-    def parcels(self, part: int = 0, parts: int = 1) -> Iterator[tuple[range, Callable[[int, int], Block]]]:
-        if self.expected is None or self.expected.classes:
-            yield from self.automaton.parcels(part, parts)
+    def _automaton(self, streamed: int) -> Automaton:
+        return Automaton(self.plan.partitions, streamed, np.int64 if self.classes < 2**62 else object)
 
-    def blocks(self, part: int = 0, parts: int = 1) -> Iterator[Block]:
-        for span, make in self.parcels(part, parts):
+    def parcels(self, part: int = 0, parts: int = 1, done: int = 0) -> Iterator[Parcel]:
+        """One part's classes after the first `done`. If memory runs short, one more layer is streamed."""
+        while self.classes:
+            skip = done
+            try:
+                for span, make in self.automaton.parcels(part, parts):
+                    size = span.stop - span.start
+                    if skip < size:
+                        yield span[skip:], make
+                        done += size - skip
+                    skip = max(skip - size, 0)
+                return
+            except Overflow:
+                self.automaton = self._automaton(self.automaton.streamed + 1)
+
+    def blocks(self, parcels: Iterable[Parcel]) -> Iterator[Block]:
+        for span, make in parcels:
             for start in span[:: self.block_rows]:
                 tuples, automorphisms = make(start, min(start + self.block_rows, span.stop))
                 yield Block(self.plan.restore(tuples), automorphisms)
+
+    def _soonest(self) -> Iterator[Block]:
+        """Every class. Where there are very many, nothing large is stored until the caller has taken some."""
+        done = 0
+        if self.classes > _MANY and self.lazy > self.eager:
+            for block in self.blocks(self._automaton(self.lazy).parcels(0, 1)):
+                yield block
+                done += len(block.automorphisms)
+                if done * 1000 > self.classes:
+                    break
+            else:
+                return
+        yield from self.blocks(self.parcels(done=done))
 
     def checked(self, limit: int | None = None) -> Iterator[Block]:
         """The first `limit` classes. A run that reaches the last class is certified before it ends."""
@@ -96,7 +134,7 @@ class Enumeration:
         if self.expected and limit is not None and limit >= self.expected.classes:
             limit = None
         tally: Counter[int] = Counter()
-        for block in self.blocks():
+        for block in self._soonest():
             if limit is not None and (left := limit - tally.total()) <= len(block.automorphisms):
                 yield Block(block.permutations[:left], block.automorphisms[:left])
                 return
@@ -134,8 +172,8 @@ def blocks(kind: Kind, limit: int | None = None) -> Iterator[Block]:
 def gluings(kind: Kind, limit: int | None = None) -> Iterator[Gluing]:
     """One gluing from each conjugacy class of a type, lazily and always in the same order.
 
-    >>> [gluing.automorphisms for gluing in gluings("[[5]^3]")]
-    [5, 5, 1, 5]
+    >>> sorted(gluing.automorphisms for gluing in gluings("[[5]^3]"))
+    [1, 5, 5, 5]
     """
     return (gluing for block in blocks(kind, limit) for gluing in unpack(block))
 

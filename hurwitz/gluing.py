@@ -137,8 +137,9 @@ class Gluing:
 
     def __str__(self) -> str:
         last = self.degree - 1
+        # Fixed points are written only where the degree could not be read without them.
         unnamed = last > 0 and all(row[last] == last for row in self.permutations)
-        return ",".join(format_permutation(row, mark_degree=unnamed) for row in self.permutations)
+        return ",".join(format_permutation(row, fixed_points=unnamed) for row in self.permutations)
 
     def __repr__(self) -> str:
         return f"Gluing.parse({str(self)!r})"

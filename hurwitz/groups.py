@@ -1,4 +1,4 @@
-"""The monodromy group and the deck group of a gluing. SymPy multiplies left to right, as this package does."""
+"""The monodromy group and the deck group of a gluing. SymPy also multiplies left to right."""
 
 import random
 from dataclasses import dataclass

@@ -71,7 +71,7 @@ def parse_partitions(text: str) -> list[list[int]]:
 def parse_permutations(text: str, degree: int | None = None) -> list[Permutation]:
     """Permutations from 1-based cycle notation, or from lists of images that start at 0 or at 1.
 
-    >>> parse_permutations("(3)(12), (1 3)")
+    >>> parse_permutations("(3)(12), (13)")
     [(1, 0, 2), (2, 1, 0)]
     """
     body = _unwrapped(_plain(text))
@@ -79,7 +79,7 @@ def parse_permutations(text: str, degree: int | None = None) -> list[Permutation
         return _image_lists(body, degree)
     body = re.sub(r"\b(id|e)\b", "()", body, flags=re.IGNORECASE)
     between = _CYCLE.split(body)[::2]
-    if len(between) == 1 or re.search(r"[^,;*\s]", "".join(between)):
+    if len(between) == 1 or not all(re.fullmatch(r"\s*[,;*]?\s*", gap) for gap in between):
         raise InputError(f"cannot read {_excerpt(text)}: {_TUPLE_EXAMPLE}")
     written = _sheets([re.findall(r"\d+", inside) for inside in _CYCLE.findall(body)], degree)
     sheets = [sheet for cycle in written for sheet in cycle]
@@ -110,17 +110,16 @@ def _image_lists(body: str, degree: int | None) -> list[Permutation]:
 
 
 def _sheets(words: list[list[str]], degree: int | None) -> list[list[int]]:
-    """Decide whether a cycle such as (12) is two sheets or one."""
-    runs = [cycle[0] for cycle in words if len(cycle) == 1 and len(cycle[0]) > 1]
-    if all(len(cycle) <= 1 for cycle in words):
+    """Decide whether a cycle such as (12) is two sheets or one. It is one where sheets 1 to 12 all occur."""
+    named = {int(word) for cycle in words for word in cycle}
+    runs = [cycle[0] for cycle in words if len(cycle) == 1 and int(cycle[0]) > max(len(named), 9)]
+    if runs and all(len(cycle) <= 1 for cycle in words):
         if unclear := [run for run in runs if "0" in run]:
             raise InputError(f"({unclear[0]}) is ambiguous: put commas between sheets, and count from 1")
         return [[int(digit) for digit in "".join(cycle)] for cycle in words]
-    numbers = [[int(word) for word in cycle] for cycle in words]
-    largest = degree or len({sheet for cycle in numbers for sheet in cycle})
-    if unclear := [run for run in runs if int(run) > largest]:
+    if unclear := [run for run in runs if int(run) > (degree or 0)]:
         raise InputError(f"({unclear[0]}) is ambiguous: separate the sheets in every cycle or in none")
-    return numbers
+    return [[int(word) for word in cycle] for cycle in words]
 
 
 def _grouped(written: list[list[int]], gaps: list[str]) -> list[list[list[int]]]:
@@ -139,10 +138,9 @@ def _grouped(written: list[list[int]], gaps: list[str]) -> list[list[list[int]]]
     return groups
 
 
-def format_permutation(permutation: Sequence[int], *, mark_degree: bool = False) -> str:
-    """1-based cycle notation. With `mark_degree`, the last sheet is written even where it is fixed."""
-    last = len(permutation) - 1
-    shown = [cycle for cycle in cycles(permutation) if len(cycle) > 1 or (mark_degree and cycle == [last])]
+def format_permutation(permutation: Sequence[int], *, fixed_points: bool = False) -> str:
+    """1-based cycle notation."""
+    shown = [cycle for cycle in cycles(permutation) if len(cycle) > 1 or fixed_points]
     return "".join(f"({','.join(str(sheet + 1) for sheet in cycle)})" for cycle in shown) or "()"
 
 

@@ -1,6 +1,7 @@
 """Gluings drawn uniformly from the conjugacy classes of a type."""
 
 import random
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import groupby, islice
 from math import factorial, gcd, prod
@@ -9,7 +10,7 @@ import numpy as np
 
 from hurwitz import counting, stacks
 from hurwitz.automaton import Block
-from hurwitz.characters import class_size
+from hurwitz.characters import class_size, partition_count
 from hurwitz.enumeration import Enumeration, Plan, unpack
 from hurwitz.errors import InputError, TooLarge
 from hurwitz.gluing import Gluing
@@ -22,6 +23,7 @@ _MAX_DRAWN = 2_000_000_000
 """Images that rejection sampling may be expected to draw: about a minute."""
 
 _MAX_SEARCHED = 30_000_000
+"""A bound on the edges that drawing by rank may search: also about a minute."""
 
 
 def sample(kind: Kind, count: int = 1, seed: int | None = 0) -> list[Gluing]:
@@ -44,10 +46,12 @@ def sample(kind: Kind, count: int = 1, seed: int | None = 0) -> list[Gluing]:
     most = 1 if expected.classes == expected.hurwitz_number else most
     tries = most * prod(map(class_size, plan.partitions[:-1])) // (expected.classes * factorial(kind.degree))
     drawn = tries * count * kind.points * kind.degree
-    if expected.classes > 100_000 and drawn <= min(_MAX_DRAWN, 10 * expected.classes):
+    enumeration = Enumeration(kind, expected)
+    stored = sum(map(class_size, plan.partitions[2:-1])) * partition_count(kind.degree)
+    searched = min(enumeration.first_edges + stored, expected.classes)
+    if drawn <= _MAX_DRAWN and (drawn < 100 * (searched - 10_000) or searched > _MAX_SEARCHED):
         return list(islice(_by_rejection(plan, most, tries * count, rng), count))
-    enumeration = Enumeration(kind, expected, store_all=True)
-    if enumeration.automaton.first_edges() > _MAX_SEARCHED and expected.classes > _MAX_SEARCHED:
+    if searched > _MAX_SEARCHED:
         raise TooLarge(f"{kind} has {expected.classes} classes, and is too large to sample uniformly")
     ranks = [rng.randrange(expected.classes) for _ in range(count)]
     found = dict(_by_rank(enumeration, sorted(set(ranks))))
@@ -57,16 +61,18 @@ def sample(kind: Kind, count: int = 1, seed: int | None = 0) -> list[Gluing]:
 def _by_rank(enumeration: Enumeration, ranks: list[int]) -> Iterator[tuple[int, Gluing]]:
     """The classes at these ascending places in the enumeration, without making those far between them."""
     done = passed = 0
-    for span, make in enumeration.parcels():
-        here = [rank - passed for rank in ranks[done:] if rank - passed < span.stop]
+    whole = enumeration.classes <= _MAX_SEARCHED
+    # Streaming more layers for want of memory is only worth it where all classes can be passed through.
+    for span, make in enumeration.parcels() if whole else enumeration.automaton.parcels(0, 1):
+        offset, passed = passed - span.start, passed + span.stop - span.start
+        here = [rank - offset for rank in ranks[done : bisect_left(ranks, passed)]]
         for _, group in groupby(here, lambda rank: rank // 2048):
             near = list(group)
             block = make(near[0], near[-1] + 1)
             tuples, automorphisms = (field[[rank - near[0] for rank in near]] for field in block)
             gluings = unpack(Block(enumeration.plan.restore(tuples), automorphisms))
-            yield from zip([rank + passed for rank in near], gluings, strict=True)
-        done, passed = done + len(here), passed + span.stop
-        if done == len(ranks):
+            yield from zip([rank + offset for rank in near], gluings, strict=True)
+        if (done := done + len(here)) == len(ranks):
             return
 
 

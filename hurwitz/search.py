@@ -11,6 +11,8 @@ from hurwitz.ramification import Kind, Ramification, as_ramification
 EFFORT = 1_000_000_000
 """Array entries that the search may visit before it gives up: about ten seconds."""
 
+_WIDTHS = (16, 128, 1024, 4096, 16384, 65536)
+
 
 def find(kind: Kind, seed: int = 0) -> Gluing:
     """One gluing of a type; another seed may give another, though not uniformly.
@@ -32,16 +34,16 @@ def find(kind: Kind, seed: int = 0) -> Gluing:
 
     from hurwitz.beam import beam_search
 
-    width, counted = 8, None
-    while width == 8 or width * kind.points * kind.degree**2 <= EFFORT // 10:
+    widths = [width for width in _WIDTHS if width * kind.points * kind.degree**2 <= EFFORT]
+    counted = None
+    for width in widths:
         gluing, exhaustive = beam_search(kind, width, seed)
         if gluing:
             return gluing
-        if width == 8 and not exhaustive:
+        if not exhaustive and width == widths[:3][-1]:
             counted = count_if_quick(kind)
         if exhaustive or (counted and not counted.classes):
             raise exceptional(kind)
-        width *= 4
     if counted:
         raise TooLarge(f"{kind} has {counted.classes} classes of covers, but is too large to find one in")
     raise TooLarge(f"{kind} is too large to decide: no cover was found, and one may yet exist")

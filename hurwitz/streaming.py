@@ -107,7 +107,8 @@ def _write_part(
     tally: Counter[int] = Counter()
     with atomic(folder / str(part)) as path, path.open("wb") as file:
         output = Writer(file, FORMATS[name])
-        for block in _enumeration(kind, expected, folder, threading.get_ident()).blocks(part, parts):
+        enumeration = _enumeration(kind, expected, folder, threading.get_ident())
+        for block in enumeration.blocks(enumeration.parcels(part, parts)):
             output.add(block)
             tally += tally_of(block)
     return tally

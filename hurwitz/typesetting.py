@@ -41,9 +41,10 @@ def _notes(rows: list[dict]) -> list[str]:
         if paper.get("status") == "missing":
             notes.append(f"{where} is missing from the paper.")
         elif paper.get("status") == "invalid":
+            added = paper["repaired"].removeprefix(paper["printed"] + ",")
             notes.append(
                 f"{where} is invalid in the paper: it is one permutation short. "
-                f"Adding {paper['repaired'].removeprefix(paper['printed'] + ',')} gives class {paper['class']}."
+                f"Adding {added} gives class {paper['class']}."
             )
     return notes
 

@@ -1,5 +1,6 @@
 """The command group, and the one place where exceptions become exit codes."""
 
+import gc
 import sys
 
 import click
@@ -38,4 +39,8 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
-    sys.exit(run())
+    # Collecting while libraries load, and again at exit, is a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    code = run()
+    gc.freeze()
+    sys.exit(code)

@@ -3,7 +3,7 @@
 Think of the image as a rubber sheet. Its own cotangent weights hold it at rest, so a step starts from
 those, and softens the faces whose best copy is too thin; the rest of the sheet then pulls them open.
 The copies that are not a face's best are stiffened a little, so that they give way. All the weights are
-kept positive, which makes every step a bijection. The constants were chosen on training humans.
+kept positive, which makes every step a bijection. The constants were chosen on humans and animals.
 """
 
 import numpy as np
@@ -14,13 +14,14 @@ from geometry.distortion import Distortion, measure
 from geometry.mesh import Mesh
 from geometry.tutte import LARGEST_WEIGHT, TutteSystem
 
-STEPS = 3
+STEPS, WANTED = 3, 0.26
+"""One more step follows if the resolution is below the wanted one, and still rising."""
 ENOUGH = 0.44
 """A face whose best copy has this s2, or more, is not softened."""
 SOFTENING = 1.8
 """Stiffness goes as this power of s2. Above 2, the steps overshoot."""
-GIVE_WAY, LEAST_SHARE = 0.25, 0.4
-"""A copy with a share x of its face's best area is stiffened by max(x, LEAST_SHARE) ** -GIVE_WAY."""
+LEAST_SHARE = 0.4
+"""A copy with a share x of its face's best area is stiffened by max(x, LEAST_SHARE) ** -0.25."""
 LEAST_WEIGHT = 0.01
 
 
@@ -33,21 +34,24 @@ def balance(system: TutteSystem, points: Complexes) -> Complexes:
     )
     distortion = measure(cover.mesh, system.corners(points))
     best, resolution = points, distortion.resolution
-    for _ in range(STEPS):
+    for step in range(1, STEPS + 2):
         stiffness = _stiffness(cover.mesh, distortion)
         weights = _weights(
             points, cover.disk.faces, edges, stiffness, distortion.area_scale * distortion.area
         )
         points = system.solve(weights.reshape(len(edges), -1))
         distortion = measure(cover.mesh, system.corners(points))
-        if distortion.resolution > resolution:
+        gain = distortion.resolution / resolution
+        if gain > 1:
             best, resolution = points, distortion.resolution
+        if step >= STEPS and (resolution >= WANTED or gain < 1.1):
+            break
     return best
 
 
 def _stiffness(mesh: Mesh, distortion: Distortion) -> Floats:
     # Faces far below the resolution, such as fingers, cannot be saved, and would disturb the rest.
-    least = np.clip(distortion.resolution, 1e-3 * ENOUGH, 0.15 * ENOUGH)
+    least = np.clip(distortion.resolution, 1e-3 * ENOUGH, 0.27 * ENOUGH)
     enough = max(ENOUGH, 1.3 * distortion.resolution)
     deficit = np.log(distortion.s2.clip(least, enough) / enough)
     smooth = sums(mesh.tails, np.repeat(deficit * mesh.areas / 3, 3)) / mesh.vertex_areas
@@ -67,8 +71,7 @@ def _weights(points: Complexes, faces: Ints, edges: Ints, stiffness: Floats, bes
                 (b - a).conjugate() * (b - c),
             )
             area = abs(turns[0].imag) / 2
-            share = area / best_area[f]
-            scale = stiffness[f] * (share**-GIVE_WAY if share > LEAST_SHARE else LEAST_SHARE**-GIVE_WAY)
+            scale = stiffness[f] / np.sqrt(np.sqrt(max(area / best_area[f], LEAST_SHARE)))
             # A copy that has shrunk to rounding noise has no shape; it is taken as equilateral.
             sound = area > 1e-26 and area * LARGEST_WEIGHT > turns[0].real + turns[1].real + turns[2].real
             for side in range(3):

@@ -132,7 +132,7 @@ def _candidates(
 ) -> Iterator[tuple[Gluing, Ints]]:
     """Gluings, each with an order of the branch points. A small mesh is worth fewer trials."""
     as_given = method == "harmonic" and (isinstance(cover, Gluing) or printed_in_paper(cover))
-    count = 1 if as_given else int(np.clip(len(layout.mesh.vertices) // 70, 8, 24))
+    count = 1 if as_given else int(np.clip(len(layout.mesh.vertices) // 70, 8, 16))
     measured = [] if as_given or isinstance(cover, Gluing) else shortlist(cover)
     gluings = measured or [as_gluing(cover)]
     order = np.arange(len(layout.points)) if ordered else layout.walk

@@ -1,6 +1,8 @@
 """Choosing cycles: the slides' graph, CVXPY on small graphs, pose graphs, and translations.
 
-python -m benchmarks.cycles DATA [slides|cvxpy|poses|bases|translations ...]
+python -m benchmarks.cycles DATA [slides|cvxpy|poses|bases|translations|cvxpy_dense ...]
+
+All but cvxpy_dense, which takes minutes, run by default.
 """
 
 import json
@@ -96,24 +98,24 @@ def semidefinite(cycles, dense):
     return weights.value.clip(0)
 
 
-def cvxpy(data):
+def cvxpy(data, dense=False):
     import cvxpy  # noqa: F401  (imported before the clock starts)
 
-    for vertices, neighbours, seed in (30, 5, 11), (24, 7, 12), (48, 3, 13):
+    for vertices, neighbours, seed in [(30, 5, 11), (24, 7, 12), (48, 3, 13)][: 1 if dense else 3]:
         graph = lc.random_graph(vertices, neighbours, seed)
         ours, choice = cpu_time(lambda graph=graph: lc.choose_cycles(graph), 5)
         print(f"{graph.size} edges: {ours:.3f} s CPU, condition number {choice.condition_number:.4f}")
         cycles = lc.candidate_cycles(graph)
-        for model in ("sparse", "dense") if vertices == 30 else ("sparse",):
-            theirs, weights = cpu_time(lambda c=cycles, model=model: semidefinite(c, model == "dense"))
-            best = lc.spectrum(cycles, weights)
-            spread = choice.spectrum.spread / best.spread - 1
-            condition = choice.condition_number / best.condition_number - 1
-            print(
-                f"  SCS, {model} model: {theirs:.2f} s, {theirs / ours:.0f} times ours; "
-                f"our spread {spread:+.2%}, condition number {condition:+.2%}",
-                flush=True,
-            )
+        theirs, weights = cpu_time(lambda cycles=cycles: semidefinite(cycles, dense))
+        best = lc.spectrum(cycles, weights)
+        spread = choice.spectrum.spread / best.spread - 1
+        condition = choice.condition_number / best.condition_number - 1
+        print(f"  SCS: {theirs:.2f} s, {theirs / ours:.0f} times ours; our spread {spread:+.2%}", end="")
+        print(f", condition number {condition:+.2%}", flush=True)
+
+
+def cvxpy_dense(data):
+    cvxpy(data, dense=True)
 
 
 def poses(data):
@@ -153,6 +155,6 @@ def translations(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (slides, cvxpy, poses, bases, translations)}
-    for name in sys.argv[2:] or parts:
+    parts = {part.__name__: part for part in (slides, cvxpy, poses, bases, translations, cvxpy_dense)}
+    for name in sys.argv[2:] or list(parts)[:-1]:
         parts[name](Path(sys.argv[1]))

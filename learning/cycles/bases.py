@@ -44,7 +44,7 @@ def tree_pool(graph: MappingGraph, trees: int, pairs: float, rng: np.random.Gene
     pool = CycleSet.from_steps(graph, [])
     if not graph.dimension:
         return pool
-    limit = int(CLOSURES // graph.size)
+    limit = min(int(CLOSURES // graph.size), 64 * trees * graph.dimension)  # A lone ring needs few.
     roots = np.resize(rng.permutation(np.unique(graph.edges)), min(trees * graph.order, limit))
     for batch in tree_cycles(graph, roots, rng, partial(_thin, pairs=pairs, rng=rng)):
         pool = (pool + batch).distinct() if len(pool) or graph.one_way else batch

@@ -119,7 +119,7 @@ def _pyfm(source: Shape, target: Shape, size: int) -> dict[str, Ints]:
 
     model = FunctionalMapping(*(TriMesh(shape.mesh.vertices, shape.mesh.faces) for shape in (target, source)))
     model.preprocess(subsample_step=5, k_process=functional.EIGENPAIRS, k_descr=functional.EIGENPAIRS)
-    model.fit(K=(size, size), w_descr=1, w_lap=1e-2, w_dcomm=1e-1, w_orient=1e-1)
+    model.fit(K=(size, size), w_descr=0.1, w_lap=10, w_dcomm=1, w_orient=1)
     return {"pyFM": model.get_p2p(), "pyFM with ICP": model.get_p2p(model.icp_refine())}
 
 

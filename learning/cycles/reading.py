@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import os
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
@@ -106,7 +107,8 @@ def read_graph(path: PathLike, *, one_way: bool = False) -> MappingGraph:
     Cells may be separated by spaces, tabs, commas, semicolons or bars; # and % begin comments. A
     heading such as "source,target" picks the columns.
     """
-    uncommented = (re.sub(r"^\s*\"?[#%].*|\s#\s.*", "", line) for line in read_text(path).splitlines())
+    text = unicodedata.normalize("NFC", read_text(path)).replace("\xa0", " ")
+    uncommented = (re.sub(r"^\s*\"?([#%]|```).*|\s#\s.*", "", line) for line in text.splitlines())
     lines = [(number, line) for number, line in enumerate(uncommented, 1) if line.strip()]
     tagged = any(re.match(r"\s*(EDGE_SE|VERTEX_SE)[23]", line, re.IGNORECASE) for _, line in lines)
     try:

@@ -25,7 +25,7 @@ def choices(graph: MappingGraph, seed: int) -> dict[str, Choice]:
     return {
         "fundamental basis": Choice(basis, checked_weights(basis, None)),
         "uniform weights": Choice(candidates, checked_weights(candidates, None)),
-        "optimised weights": choose_cycles(graph, seed=seed),
+        "optimised weights": choose_cycles(graph, trees=1, seed=seed),
     }
 
 

@@ -9,7 +9,7 @@ import shutil
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice, permutations
 from math import factorial
 from pathlib import Path
@@ -76,18 +76,26 @@ class Shape:
 
     def arrays(self, form: int = 0) -> dict[str, np.ndarray]:
         """Each feature by name, the surface's `faces`, and the `donor` input triangle of each face."""
-        return load_file(self.folder / f"form-{form}")
+        return _load(f"{self.folder}/form-{form}")
 
     def raster(self, number: int) -> tuple[Ints, Ints]:
         """Each pixel's face (N * N,), and its corners' weights (N * N, 3) in units of `WEIGHT_UNIT`."""
-        parts = load_file(self.folder / f"raster-{number}")
+        parts = _load(f"{self.folder}/raster-{number}")
         return parts["face"].ravel(), parts["weights"].reshape(-1, 3)
 
     def lift(self, number: int) -> csr_array:
         """The (input triangles, N * N) matrix that takes a map's image back to the faces."""
-        parts = load_file(self.folder / f"lift-{number}")
+        parts = _load(f"{self.folder}/lift-{number}")
         shape = len(parts["starts"]) - 1, self.size**2
         return csr_array((parts["weights"], parts["pixels"], parts["starts"]), shape)
+
+
+_recall = lru_cache(4096)(load_file)
+
+
+def _load(path: str) -> dict[str, np.ndarray]:
+    """A file's arrays, which must not be changed. Small files, which are mostly overhead, stay in memory."""
+    return (_recall if os.stat(path).st_size < 250_000 else load_file)(path)  # noqa: PTH116
 
 
 def default_cache() -> Path:

@@ -164,4 +164,7 @@ def _move_pixels(
 ) -> Ints:
     if augmentation.turn:
         grid = np.rot90(grid.T if mirrored else grid, int(generator.integers(4)))
-    return np.roll(grid, generator.integers(-augmentation.shift, augmentation.shift + 1, 2), (0, 1))
+    rows, columns = np.arange(len(grid)) - generator.integers(
+        -augmentation.shift, augmentation.shift + 1, (2, 1)
+    )
+    return grid.take(rows % len(grid), axis=0).take(columns % len(grid), axis=1)

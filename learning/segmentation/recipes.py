@@ -39,7 +39,7 @@ class Recipe:
     pretrained: bool = True
     periodic: bool = True
     loss: Literal["surface", "pixels", "both", "weighted"] = "both"
-    smoothing: float = 0.0
+    smoothing: float = 0.1
     balance: bool = True
     images: int = 0
     votes: int = 8
@@ -62,8 +62,10 @@ class Recipe:
 _JITTERED = Augmentation(jitter=0.15, drop=0.05)
 
 PRESETS = {
-    "quick": Recipe(Schedule(steps=4000), Cover(size=64), _JITTERED, maps=2, forms=6),
-    "cpu": Recipe(Schedule(steps=8000, batch=16), Cover(size=96), _JITTERED, maps=4, forms=24, votes=16),
+    "quick": Recipe(Schedule(steps=3000), Cover(size=64), _JITTERED, maps=2, forms=6),
+    "cpu": Recipe(
+        Schedule(steps=5000, batch=32, rate=5e-3), Cover(size=96), _JITTERED, maps=4, forms=16, votes=16
+    ),
     # Section 5.4 and Appendix D. `steps` follows the data: 50 passes over 120 images a mesh.
     "paper": Recipe(
         Schedule(1_065_000, batch=2, optimiser="sgd", rate=0.2, weight_decay=0.0, decay=0.995, epochs=50),
@@ -73,6 +75,7 @@ PRESETS = {
         maps=120,
         network="paper",
         loss="weighted",
+        smoothing=0.0,
         balance=False,
         images=120,
         votes=10,

@@ -12,14 +12,14 @@ from learning.recipes import Schedule, choose
 
 PRESETS = {
     "quick": RayRecipe(
-        schedule=Schedule(1200, batch=32, rate=1e-3, epochs=4),
+        schedule=Schedule(400, batch=64, rate=1e-3, epochs=2),
         network="convnext_atto.d2_in1k",
         signal=Casting(size=96, normals=True, relief=True, stretch=0.15, mirror=True),
         votes=4,
     ),
     "cpu": RayRecipe(
-        schedule=Schedule(6000, batch=32, rate=1e-3, epochs=4),
-        network="convnext_atto.d2_in1k",
+        schedule=Schedule(2000, batch=64, rate=5e-4, epochs=4),
+        network="convnext_pico.d1_in1k",
         signal=Casting(size=128, normals=True, relief=True, stretch=0.15, mirror=True),
         votes=8,
     ),

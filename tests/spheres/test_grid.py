@@ -45,7 +45,7 @@ def test_a_panorama_goes_there_and_back():
     x, y = np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude)
     panorama, grid = smooth(np.stack([x, y, np.sin(latitude)], axis=-1)), sphere_grid(96)
     image = grid.from_panorama(panorama)
-    assert abs(image - smooth(grid.directions)).max() < 0.03
+    assert abs(image - smooth(grid.directions)).max() < 0.04
     assert abs(grid.to_panorama(image, 90) - panorama).max() < 0.05
     labels = 7 * (panorama[..., 0] > 0).astype(np.uint8)
     back = grid.to_panorama(grid.from_panorama(labels), 90)

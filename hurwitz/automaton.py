@@ -93,7 +93,7 @@ class Layer:
         if self.parts:
             self.parts = [Edges(*map(np.concatenate, zip(*self.parts, strict=True)))]
         self.searched = len(self.numbers)
-        sources = self.parts[0].source if self.parts else []
+        sources = self.parts[0].source if self.parts else np.empty(0, np.intp)
         self.first_edge = np.searchsorted(sources, np.arange(self.searched + 1))
 
     def paths(self, state: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hurwitz import stacks
 from hurwitz.enumeration import Enumeration, count_within
-from hurwitz.errors import InputError
+from hurwitz.errors import InputError, TooLarge
 from hurwitz.gluing import Gluing
 from hurwitz.groups import Monodromy, monodromy
 from hurwitz.permutations import sheet_code
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     import networkx
 
 MAX_ENTRIES = 300_000_000
-"""The most that classes times points times degree may be, as all classes are held at once."""
+"""The most that classes * k * max(d, 2 k) may be: all classes and all moves are held at once."""
+
+MAX_POINTS = 60
 
 _CHUNK = 8192
 
@@ -33,6 +35,8 @@ def braid_orbits(kind: Kind) -> "BraidOrbits":
     [126, 216]
     """
     kind = as_ramification(kind)
+    if kind.points > MAX_POINTS:
+        raise TooLarge(f"braid orbits are limited to {MAX_POINTS} branch points")
     most = MAX_ENTRIES // (kind.points * max(kind.degree, 2 * kind.points))
     expected = count_within(kind, most, "sorted into braid orbits")
     empty = np.empty((0, kind.points, kind.degree), sheet_code(kind.degree))

@@ -1,5 +1,6 @@
 """A gluing for every type whose permutations are single cycles, written down without searching."""
 
+import heapq
 import random
 from collections.abc import Sequence
 
@@ -16,11 +17,12 @@ def single_cycles(lengths: Sequence[int], degree: int, rng: random.Random) -> Gl
     >>> single_cycles([3, 3, 3, 3], 4, random.Random(0)).genus
     1
     """
-    places = sorted((place for place, length in enumerate(lengths) if length > 1), key=lambda p: -lengths[p])
-    rows = dict.fromkeys(range(len(lengths)), tuple(range(degree)))
-    if not places:
-        return Gluing(rows.values())
-    first, last, *middle = places
+    rows = [tuple(range(degree))] * len(lengths)
+    if degree == 1:
+        return Gluing(rows)
+    first, last = heapq.nlargest(2, range(len(lengths)), key=lengths.__getitem__)
+    after_first = [*range(first + 1, len(lengths)), *range(first)]
+    middle = [place for place in after_first if place != last and lengths[place] > 1]
     running, used = list(range(lengths[first])), lengths[first]
     rows[first] = perm.from_cycles([running], degree)
     for place in middle:
@@ -33,8 +35,10 @@ def single_cycles(lengths: Sequence[int], degree: int, rng: random.Random) -> Gl
         turn = rng.randrange(a)
         factor, running = _triple(running[turn:] + running[:turn], outside, b, wanted)
         rows[place], used = perm.from_cycles([factor], degree), used + len(new)
-    rows[last] = perm.from_cycles([running[::-1]], degree)
-    return Gluing(_in_order([(place, rows[place]) for place in (first, *middle, last)], rows))
+    # The last factor is braided back past those that follow its place.
+    passed = perm.product(rows[place] for place in after_first[after_first.index(last) :])
+    rows[last] = perm.conjugate(perm.from_cycles([running[::-1]], degree), perm.inverse(passed))
+    return Gluing(rows)
 
 
 def _triple(cycle: list[int], outside: list[int], length: int, wanted: int) -> tuple[list[int], list[int]]:
@@ -50,13 +54,3 @@ def _triple(cycle: list[int], outside: list[int], length: int, wanted: int) -> t
     passed = cycle[shared : len(cycle) - cancelled]
     # On the shared sheets the product steps by two; the rest lies between the last of them and its image.
     return factor, [*core[1::2], *core[::2], *passed, *outside]
-
-
-def _in_order(placed: list[tuple[int, perm.Permutation]], rows: dict[int, perm.Permutation]) -> list:
-    """Braid each factor to its place: moving right conjugates it by the product of those it passes."""
-    while placed:
-        at = max(range(len(placed)), key=lambda index: placed[index][0])
-        place, row = placed.pop(at)
-        passed = [factor for _, factor in placed[at:]]
-        rows[place] = perm.conjugate(row, perm.product(passed)) if passed else row
-    return list(rows.values())

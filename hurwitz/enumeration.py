@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import chain
 from math import inf
 
 import numpy as np
@@ -16,6 +17,7 @@ from hurwitz.gluing import Gluing
 from hurwitz.ramification import Kind, Ramification, as_ramification
 
 MAX_DEGREE = 1000
+MAX_POINTS = 1000
 MAX_CLASSES = 100_000_000
 """The most classes that are written out unless the caller gives a limit."""
 
@@ -31,8 +33,8 @@ class Plan:
     """
 
     def __init__(self, kind: Ramification) -> None:
-        if kind.degree > MAX_DEGREE:
-            raise TooLarge(f"the search is limited to degree {MAX_DEGREE}")
+        if kind.degree > MAX_DEGREE or kind.points > MAX_POINTS:
+            raise TooLarge(f"too large to search: the limits are degree {MAX_DEGREE} and {MAX_POINTS} points")
         self.kind = kind
         self.places = [place for place, partition in enumerate(kind.partitions) if partition[0] > 1]
         wanted = [kind.partitions[place] for place in self.places]
@@ -40,10 +42,13 @@ class Plan:
         sizes = {partition: max(class_size(partition), _SMALL_CLASS) for partition in set(wanted)}
         order = sorted(range(len(wanted)), key=lambda place: -sizes[wanted[place]])
         if len(set(sizes.values())) > 1:
-            order = [order[0], *order[2:], order[1]]
+            first, last, *middle = order
+            # A small class seldom meets the last one, so all that was searched before it would be dead ends.
+            endings = class_size(wanted[middle[-1]])
+            order = [first, *middle[:: -1 if endings < 2 * centraliser_order(wanted[last]) else 1], last]
         self.partitions = [wanted[place] for place in order]
         # Turning the tuple round keeps its product one, and costs no braid moves.
-        turns = range(len(order) if order != sorted(order) else 1)
+        turns = (0, order.index(0), len(order) - 1) if order != sorted(order) else (0,)
         self.turn, self.swaps = min(
             ((turn, _sorting_swaps(order[turn:] + order[:turn])) for turn in turns), key=lambda t: len(t[1])
         )
@@ -175,7 +180,7 @@ def gluings(kind: Kind, limit: int | None = None) -> Iterator[Gluing]:
     >>> sorted(gluing.automorphisms for gluing in gluings("[[5]^3]"))
     [1, 5, 5, 5]
     """
-    return (gluing for block in blocks(kind, limit) for gluing in unpack(block))
+    return chain.from_iterable(map(unpack, blocks(kind, limit)))
 
 
 def unpack(block: Block) -> Iterator[Gluing]:

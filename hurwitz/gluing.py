@@ -3,8 +3,6 @@
 import operator
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -19,17 +17,16 @@ if TYPE_CHECKING:
     import numpy as np
 
 
-@dataclass(frozen=True, init=False, repr=False)
 class Gluing:
-    """k permutations of d sheets, as 0-based images. Any tuple can be held, valid or not.
+    """k permutations of d sheets, as 0-based images. Immutable; any tuple can be held, valid or not.
 
     >>> gluing = Gluing.parse("(1,2,3),(1,2,3),(1,2,3)")
     >>> gluing.is_product_one, gluing.is_transitive, gluing.genus, gluing.automorphisms
     (True, True, 1, 3)
     """
 
-    degree: int
-    _packed: bytes
+    # Not a frozen dataclass: an enumeration would spend most of its time setting the fields.
+    __slots__ = ("_automorphisms", "_degree", "_packed", "_permutations")
 
     def __init__(self, permutations: Iterable[Iterable[int]]) -> None:
         try:
@@ -42,15 +39,17 @@ class Gluing:
         for number, row in enumerate(rows, 1):
             if sorted(row) != sheets:
                 raise InputError(f"list {number} is not a permutation of the {len(sheets)} sheets")
-        packed = array(sheet_code(len(sheets)), chain(*rows)).tobytes()
-        vars(self).update(degree=len(sheets), _packed=packed, permutations=rows)
+        self._packed = array(sheet_code(len(sheets)), chain(*rows)).tobytes()
+        self._degree, self._permutations, self._automorphisms = len(sheets), rows, 0
 
     @classmethod
     def from_packed(cls, rows: list[bytes], degree: int, automorphisms: list[int]) -> Iterator["Gluing"]:
         """Unchecked gluings from the search's own bytes, which are unpacked only if they are read."""
+        new = object.__new__
         for packed, order in zip(rows, automorphisms, strict=True):
-            fields = (gluing := object.__new__(cls)).__dict__
-            fields["degree"], fields["_packed"], fields["automorphisms"] = degree, packed, order
+            gluing = new(cls)
+            gluing._packed, gluing._degree, gluing._automorphisms = packed, degree, order
+            gluing._permutations = ()
             yield gluing
 
     @classmethod
@@ -65,16 +64,22 @@ class Gluing:
 
         return np.array(self.permutations)
 
-    @cached_property
+    @property
     def permutations(self) -> tuple[Permutation, ...]:
-        images = iter(array(sheet_code(self.degree), self._packed))
-        return tuple(zip(*[images] * self.degree, strict=True))
+        if not self._permutations:
+            images = iter(array(sheet_code(self._degree), self._packed))
+            self._permutations = tuple(zip(*[images] * self._degree, strict=True))
+        return self._permutations
+
+    @property
+    def degree(self) -> int:
+        return self._degree
 
     @property
     def points(self) -> int:
         return len(self.permutations)
 
-    @cached_property
+    @property
     def kind(self) -> Ramification:
         return Ramification(map(perm.cycle_type, self.permutations))
 
@@ -96,10 +101,12 @@ class Gluing:
         """The genus of the cover, or None if the tuple is not valid."""
         return self.kind.genus if self.is_valid else None
 
-    @cached_property
+    @property
     def automorphisms(self) -> int:
         """How many permutations commute with the whole tuple: the order of the deck group."""
-        return canonical.centraliser_order(canonical.pieces(self.permutations))
+        if not self._automorphisms:
+            self._automorphisms = canonical.centraliser_order(canonical.pieces(self.permutations))
+        return self._automorphisms
 
     def conjugate(self, by: Sequence[int]) -> "Gluing":
         """The same cover with each sheet s renamed by[s]."""
@@ -134,6 +141,12 @@ class Gluing:
 
     def _canonical_order(self) -> list[int]:
         return [sheet for piece in canonical.pieces(self.permutations) for sheet in piece.order]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Gluing) and (self._packed, self._degree) == (other._packed, other._degree)
+
+    def __hash__(self) -> int:
+        return hash(self._packed)
 
     def __str__(self) -> str:
         last = self.degree - 1

@@ -14,10 +14,11 @@ from hurwitz.characters import class_size, partition_count
 from hurwitz.enumeration import Enumeration, Plan, unpack
 from hurwitz.errors import InputError, TooLarge
 from hurwitz.gluing import Gluing
-from hurwitz.notation import check_size
 from hurwitz.permutations import sheet_code, standard
 from hurwitz.ramification import Kind, as_ramification
 from hurwitz.search import exceptional
+
+_MAX_KEPT = 100_000_000
 
 _MAX_DRAWN = 2_000_000_000
 """Images that rejection sampling may be expected to draw: about a minute."""
@@ -36,7 +37,10 @@ def sample(kind: Kind, count: int = 1, seed: int | None = 0) -> list[Gluing]:
     kind.check()
     if count < 0:
         raise InputError("the number of samples cannot be negative")
-    check_size(count * kind.points // 10, kind.degree)
+    if count * kind.points * kind.degree > _MAX_KEPT:
+        raise TooLarge(
+            f"at most {_MAX_KEPT // (kind.points * kind.degree):,} samples of this type fit in one list"
+        )
     expected, rng = counting.count(kind), random.Random(seed)
     if not expected.classes:
         raise exceptional(kind)

@@ -20,8 +20,8 @@ FORMAT_VERSION = 1
 PAPER_RANGE = (6, 10)
 LARGE_RANGE = (12, 30)
 MAX_RANGE = (40, 200)
-MAX_ORBIT_CLASSES = 500_000
-"""Rows with more classes than this get no braid orbits or groups."""
+MAX_ORBIT_CLASSES, MAX_ORBIT_DEGREE = 500_000, 15
+"""Rows past either get no braid orbits or groups."""
 
 MAX_COUNTED_DEGREE = 30
 
@@ -83,7 +83,7 @@ def _row(kind: Ramification, with_orbits: bool) -> dict:
         "classes": counted and counted.classes,
         "hurwitz_number": counted and str(counted.hurwitz_number),
     }
-    if with_orbits and counted and counted.classes <= MAX_ORBIT_CLASSES:
+    if with_orbits and counted and counted.classes <= MAX_ORBIT_CLASSES and kind.degree <= MAX_ORBIT_DEGREE:
         orbits = braid_orbits(kind)
         row |= {"found": str(found), **orbits.summary()}
         if kind.points <= PAPER_RANGE[0] and kind.degree <= PAPER_RANGE[1]:

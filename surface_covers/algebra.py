@@ -1,6 +1,7 @@
 """Commands on ramification types and gluings."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -82,6 +83,8 @@ def enumerate_(
 ) -> None:
     """Write one gluing from each conjugacy class of a TYPE."""
     kind = _kind(words, degree)
+    if "numpy" not in sys.modules:  # Starting BLAS threads, which go unused, can take longer than the search.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     written = hurwitz.write_classes(
         kind, output, limit=limit, format=form, workers=workers, scheduler=scheduler
     )

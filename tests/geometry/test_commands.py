@@ -131,8 +131,8 @@ def test_a_real_human(covers, data, tmp_path):
     human = data("zoo") / "zoo/odedstein/human/human_man.obj"
     assert covers("flatten", human, "-o", tmp_path / "man.npz").code == 0
     distortion = geometry.load_map(tmp_path / "man.npz").distortion()
-    assert distortion.resolution > 0.24
-    assert distortion.median_condition < 2.3
+    assert distortion.resolution > 0.25
+    assert distortion.median_condition < 2.2
 
 
 def test_a_cortex_with_its_sulcal_depth(covers, data, tmp_path):

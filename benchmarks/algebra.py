@@ -87,7 +87,7 @@ def main():
                 show(" ".join(map(str, arguments)), quickest(arguments, 2))
             show("enumerate [[1^7,5]^6]", quickest(["enumerate", "[[1^7,5]^6]", *output], 1))
             for workers in (1, 2):
-                arguments = ["enumerate", "[[13]^3]", "--workers", workers]
+                arguments = ["enumerate", "[[1,2,10]^2,[13]]", "--workers", workers]
                 show(" ".join(map(str, arguments)), quickest([*arguments, *output], 1))
 
 

@@ -20,8 +20,10 @@ def beam_search(kind: Ramification, width: int, seed: int) -> tuple[Gluing | Non
         nodes = search.start()
         for level in range(kind.degree):
             moves = search.moves(nodes, level)
-            if moves.shape[1] > width:
-                moves, exhaustive = moves[:, rng.choice(moves.shape[1], width, replace=False)], False
+            # The symmetries of a finished factor take memory as the degree squared.
+            most = width if level < kind.degree - 1 else min(width, 8_000_000 // kind.degree**2)
+            if moves.shape[1] > most:
+                moves, exhaustive = moves[:, rng.choice(moves.shape[1], most, replace=False)], False
             if not moves.size:
                 return None, exhaustive
             nodes = search.make(nodes, moves)

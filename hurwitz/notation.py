@@ -14,7 +14,7 @@ MAX_ENTRIES = 10_000_000
 
 _POWER = r"(?:\^(\d+))?"
 _PARTITION = re.compile(rf"\[([\d^, ]*)\]{_POWER}")
-_CYCLE = re.compile(r"\(([\d,\s]*)\)")
+_CYCLE = re.compile(r"\(([\d,;\s]*)\)")
 _TYPE_EXAMPLE = "write a type as [[1^5,5]^5] or [[3,1],[2,2],[4]]"
 _TUPLE_EXAMPLE = "write a tuple as (1,2,3),(1,2)(3,4),(2,3,4)"
 
@@ -30,6 +30,8 @@ def _plain(text: str) -> str:
     text = unicodedata.normalize("NFKC", text)
     text = re.sub(r"\\left|\\right|\\[,;! ]|\\(?=[{}])|[$\"'`]", "", text)
     text = re.sub(r"\s*\^\s*(?:\{\s*(\d+)\s*\})?", r"^\1", text)
+    if gap := re.search(r"\d+\s*,\s*,", text):
+        raise InputError(f"a number is missing after {gap[0]!r}")
     if re.search(r"\d{19}", text):
         raise TooLarge("a number has more than 18 digits")
     return re.sub(r"^\s*\\?\w+\s*:?=", "", text).strip(" \t\r\n.;,")

@@ -1,7 +1,6 @@
 """Writing the classes of a type to a file as they are found, in one process or in many."""
 
 import os
-import shutil
 import sys
 import threading
 from collections import Counter
@@ -82,6 +81,7 @@ def _with_progress(blocks: Iterable[Block], total: int | None) -> Iterator[Block
 def _write_in_parts(
     output: Writer, task: tuple[Ramification, Count, str], folder: Path, workers: int, scheduler: str | None
 ) -> None:
+    import shutil
     from tempfile import TemporaryDirectory
 
     from hurwitz import batch

@@ -58,6 +58,7 @@ def test_identities_and_two_digit_sheets():
         ("", "cannot read"),
         ("(1,2", "cannot read"),
         ("(1,-2)", "cannot read"),
+        ("(1,,3)", "missing"),
         ("(1,2),,(1,2)", "cannot read"),
         ("(0,1,2),(0,2,1)", "from 1"),
         ("(1,2,3)(1,2,3)(1,2,3)", "twice"),

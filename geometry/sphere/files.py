@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from geometry.version import MAP_VERSION
 from hurwitz.batch_files import Converted, convert, files_under
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike, atomic
@@ -45,8 +46,10 @@ def raycast_files(
     sphere_grid(size, gluing, projection)  # A bad option is one error, not one for each mesh.
     options: dict[str, Any] = {"grid": (size, gluing, projection), "engine": engine, "preview": preview}
     write, target = partial(_write, **options), Path(out)
+    if target.suffix.lower() in (".png", ".jpg", ".npy"):
+        raise InputError(f"{out}: the output is a folder or an .npz file; a preview is drawn beside it")
     if target.suffix.lower() != ".npz" or target.is_dir():
-        key = ("raycast", FORMAT_VERSION, options)
+        key = ("raycast", FORMAT_VERSION, MAP_VERSION, options)
         return convert(
             write, sources, out, ".npz", key, workers=workers, scheduler=scheduler, label="casting"
         )

@@ -58,6 +58,8 @@ class Casting:
     mirror: bool = False
 
     def __post_init__(self) -> None:
+        if self.size < 32:
+            raise InputError(f"size must be at least 32, not {self.size}")
         if self.stretch >= 1:
             raise InputError(f"stretch must be below 1, not {self.stretch}")
 

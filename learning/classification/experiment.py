@@ -59,7 +59,7 @@ def run(
     signal = "surface" if isinstance(recipe, SurfaceRecipe) else "rays"
     card: runs.Card = {"task": "classification", "signal": signal, "recipe": settings_of(recipe)}
     runs.check_folder(out, card | {"seed": seed})
-    items = with_validation(items, recipe.holdout)
+    items = with_validation(items, recipe.validation)
     with accelerator().main_process_first():
         paths = [item.path for item in items]
         outcomes = list(recipe.signal.prepare(paths, cache=cache, workers=workers, scheduler=scheduler))
@@ -114,6 +114,12 @@ def run(
     return Result(metrics, test, readable, logits)
 
 
+def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options that are settings of a recipe, and those that are for `run`."""
+    running = {name: options[name] for name in ("seed", "cache", "workers", "scheduler") if name in options}
+    return {name: value for name, value in options.items() if name not in running}, running
+
+
 def accuracies(items: Sequence[Item], correct: Any) -> dict[str, Any]:
     """The share of shapes that are right, the mean of each class's share, and those shares."""
     names, label = np.unique([item.label for item in items], return_inverse=True)
@@ -129,20 +135,11 @@ def by_epochs(
     recipe: AnyRecipe, items: list[Item], epochs: int, copies: int, settings: dict[str, Any]
 ) -> AnyRecipe:
     """The paper counts epochs, each showing every training shape `copies` times. Given steps prevail."""
-    count = sum(item.split == "train" for item in with_validation(items, recipe.holdout))
+    count = sum(item.split == "train" for item in with_validation(items, recipe.validation))
     steps = settings.get("steps", epochs * math.ceil(copies * count / recipe.schedule.batch))
     # A run cut short by its steps is not validated after every one of them.
     whole = max(steps * recipe.schedule.batch // max(copies * count, 1), 1)
     return replace(recipe, schedule=replace(recipe.schedule, steps=steps, epochs=min(epochs, whole)))
-
-
-def require_test(items: list[Item], data: Path) -> list[Item]:
-    """The items of a benchmark, which must have a test split."""
-    if not any(item.split == "test" for item in items):
-        raise InputError(
-            f"{data} has no test shapes; expected CLASS/train and CLASS/test, or use covers train"
-        )
-    return items
 
 
 def finish(out: Path, metrics: dict[str, Any], *table: Any) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from scipy.special import softmax
 from geometry.io import read_mesh
 from hurwitz import batch
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike
 from learning.classification import experiment, shrec11, shrec17
 from learning.classification.classifier import Classifier
 from learning.classification.layouts import Item, class_folders
@@ -23,31 +22,21 @@ _PASSES = {"quick": 60, "cpu": 300, "paper": 100}
 _SAMPLE = 40
 
 
-def train(
-    data: Path,
-    preset: str,
-    out: Path,
-    *,
-    signal: str = "auto",
-    seed: int = 0,
-    cache: PathLike | None = None,
-    workers: int = 0,
-    scheduler: str | None = None,
-    **settings: Any,
-) -> dict[str, Any]:
+def train(data: Path, preset: str, out: Path, *, signal: str = "auto", **options: Any) -> dict[str, Any]:
     """Train on a subfolder a class. Neither `signal`, "rays" or "surface", needs aligned shapes.
 
     "auto" draws the surfaces themselves if nearly all are closed and in one piece, and else casts rays.
     """
     if signal not in ("auto", *_PRESETS):
         raise InputError(f"signal cannot be {signal!r}; choose from auto, {', '.join(_PRESETS)}")
+    settings, running = experiment.split_options(options)
     items = class_folders(data)
     presets = _PRESETS[_signal(items) if signal == "auto" else signal]
     schedule = choose(presets, preset, **settings).schedule
     steps = max(math.ceil(_PASSES[preset] * len(items) / schedule.batch), 100)
     defaults = {"steps": steps if preset == "paper" else min(steps, schedule.steps), "balance": True}
     recipe = choose(presets, preset, **defaults | settings)
-    return experiment.finish(out, experiment.run(items, recipe, out, seed, cache, workers, scheduler).metrics)
+    return experiment.finish(out, experiment.run(items, recipe, out, **running).metrics)
 
 
 def predict(

@@ -1,7 +1,6 @@
 """Finding labelled shapes on disk: a folder a class, or SHREC17's tables."""
 
 import csv
-import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,8 +33,6 @@ def class_folders(data: Path) -> list[Item]:
         raise InputError(f"{data}: not a folder")
     items = []
     for path in files_under(data, MESH_SUFFIXES):
-        if re.search(r"\d[._-]?annot", path.name):  # The manually aligned ModelNet40's notes.
-            continue
         relative = path.relative_to(data)
         splits = [_SPLITS[part.lower()] for part in relative.parts[:-1] if part.lower() in _SPLITS]
         names = [part for part in relative.parts[:-1] if part.lower() not in _SPLITS]
@@ -49,6 +46,16 @@ def class_folders(data: Path) -> list[Item]:
             return class_folders(data / only)
     if len(labels) < 2:
         raise InputError(f"{data}: expected a subfolder of meshes for each of two or more classes")
+    return items
+
+
+def benchmark_folders(data: Path) -> list[Item]:
+    """A benchmark in class folders: it has a test split, and aligned ModelNet40's notes are no shapes."""
+    items = [item for item in class_folders(data) if "annot" not in item.path.name]
+    if not any(item.split == "test" for item in items):
+        raise InputError(
+            f"{data} has no test shapes; expected CLASS/train and CLASS/test, or use covers train"
+        )
     return items
 
 

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from hurwitz.files import PathLike
 from learning.classification import experiment
 from learning.classification.casting import Casting
-from learning.classification.layouts import class_folders
+from learning.classification.layouts import benchmark_folders
 from learning.classification.recipes import RayRecipe
 from learning.recipes import Schedule, choose
 
@@ -50,25 +49,16 @@ TABLE_2 = [
 ]
 
 
-def reproduce(
-    data: Path,
-    preset: str,
-    out: Path,
-    *,
-    seed: int = 0,
-    cache: PathLike | None = None,
-    workers: int = 0,
-    scheduler: str | None = None,
-    **settings: Any,
-) -> dict[str, Any]:
+def reproduce(data: Path, preset: str, out: Path, **options: Any) -> dict[str, Any]:
     """Run on CLASS/{train,test}/. The settings `rotation="z"` and `projection` give Table 2's other rows."""
+    settings, running = experiment.split_options(options)
     recipe = choose(PRESETS, preset, **settings)
-    items = experiment.require_test(class_folders(data), data)
+    items = benchmark_folders(data)
     if preset == "paper":
         # Aligned, 300 epochs; rotated, 100 epochs of ten rotations each.
         epochs, copies = (300, 1) if recipe.signal.rotation == "none" else (100, 10)
         recipe = experiment.by_epochs(recipe, items, settings.get("epochs", epochs), copies, settings)
-    metrics = experiment.run(items, recipe, out, seed, cache, workers, scheduler).metrics
+    metrics = experiment.run(items, recipe, out, **running).metrics
     name = f"ModelNet{len({item.label for item in items})}"
     turned = {"none": "", "z": ", rot z", "any": ", any rotation"}[recipe.signal.rotation]
     ours = (

@@ -16,7 +16,7 @@ class _Recipe:
         votes: The views of a test shape whose logits are summed.
         smoothing: Label smoothing.
         balance: Weigh classes alike, whatever their sizes, in the loss and in validation.
-        holdout: The share of each class's training shapes kept for validation, unless there is such a split.
+        validation: The share of each class's training shapes held out, unless there is such a split.
     """
 
     schedule: Schedule
@@ -24,7 +24,7 @@ class _Recipe:
     votes: int = 1
     smoothing: float = 0.1
     balance: bool = True
-    holdout: float = 0.1
+    validation: float = 0.1
 
     def __post_init__(self) -> None:
         require_positive(self, "votes")

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from hurwitz.files import PathLike
 from learning.cache import Cover
 from learning.classification import experiment, modelnet
 from learning.classification.drawing import Drawing
-from learning.classification.layouts import class_folders
+from learning.classification.layouts import benchmark_folders
 from learning.classification.recipes import SurfaceRecipe
 from learning.features import Feature
 from learning.recipes import Schedule, choose
@@ -21,14 +20,14 @@ PRESETS = {
         network="resnet18.a1_in1k",
         signal=Drawing(Cover(size=64), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=2),
         votes=2,
-        holdout=0.07,
+        validation=0.07,
     ),
     "cpu": SurfaceRecipe(
         schedule=Schedule(1500, batch=32, rate=2e-3, epochs=2),
         network="resnet18.a1_in1k",
         signal=Drawing(Cover(size=64), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=4),
         votes=4,
-        holdout=0.07,
+        validation=0.07,
     ),
     # The paper has no SHREC11 experiment. This is its network and optimiser, on its images of surfaces.
     "paper": SurfaceRecipe(
@@ -39,30 +38,21 @@ PRESETS = {
         ),
         votes=10,
         smoothing=0,
-        holdout=0.07,
+        validation=0.07,
     ),
 }
 
 REPORTED = [("MeshCNN", "98.6%"), ("DiffusionNet", "99.7%"), ("SubdivNet", "100%")]
 
 
-def reproduce(
-    data: Path,
-    preset: str,
-    out: Path,
-    *,
-    seed: int = 0,
-    cache: PathLike | None = None,
-    workers: int = 0,
-    scheduler: str | None = None,
-    **settings: Any,
-) -> dict[str, Any]:
+def reproduce(data: Path, preset: str, out: Path, **options: Any) -> dict[str, Any]:
     """Run on CLASS/{train,test}/, as in MeshCNN's split of 16 and 4 shapes a class."""
+    settings, running = experiment.split_options(options)
     recipe = choose(PRESETS, preset, **settings)
-    items = experiment.require_test(class_folders(data), data)
+    items = benchmark_folders(data)
     if preset == "paper":
         recipe = experiment.by_epochs(recipe, items, recipe.schedule.epochs, 1, settings)
-    metrics = experiment.run(items, recipe, out, seed, cache, workers, scheduler).metrics
+    metrics = experiment.run(items, recipe, out, **running).metrics
     rows = [(f"{method} (reported)", accuracy, "120") for method, accuracy in REPORTED]
     rows.append((f"This run ({preset})", f"{metrics['accuracy']:.1%}", str(metrics["test_shapes"])))
     note = "The paper has no SHREC11 figure. The other rows are as reported for the 16/4 split."

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike
 from learning.classification import experiment, modelnet, retrieval
-from learning.classification.layouts import Item, class_folders, shrec17_items
+from learning.classification.layouts import Item, benchmark_folders, shrec17_items
 from learning.classification.recipes import RayRecipe
 from learning.processes import accelerator
 from learning.recipes import choose
@@ -37,27 +36,18 @@ TABLE_1 = [
 ]
 
 
-def reproduce(
-    data: Path,
-    preset: str,
-    out: Path,
-    *,
-    seed: int = 0,
-    cache: PathLike | None = None,
-    workers: int = 0,
-    scheduler: str | None = None,
-    **settings: Any,
-) -> dict[str, Any]:
+def reproduce(data: Path, preset: str, out: Path, **options: Any) -> dict[str, Any]:
     """Train, write the test split's ranked lists to `out`/covers/test_perturbed/, and score them."""
+    settings, running = experiment.split_options(options)
     recipe, items = choose(PRESETS, preset, **settings), shrec17_items(data)
     official = bool(items)
     if official:
         _require_meshes(items, data)
     else:
-        items = experiment.require_test(class_folders(data), data)
+        items = benchmark_folders(data)
     if preset == "paper":
         recipe = experiment.by_epochs(recipe, items, recipe.schedule.epochs, 1, settings)
-    result = experiment.run(items, recipe, out, seed, cache, workers, scheduler)
+    result = experiment.run(items, recipe, out, **running)
     # A list's file is named for its query, so the stand-in's paths lose their slashes.
     ids = {item: item.name.replace("/", "+") for item in result.test}
     rankings = dict.fromkeys(ids.values(), ()) | dict(

@@ -6,7 +6,13 @@ import numpy as np
 import pytest
 
 from hurwitz.errors import InputError
-from learning.classification.layouts import Item, class_folders, shrec17_table, with_validation
+from learning.classification.layouts import (
+    Item,
+    benchmark_folders,
+    class_folders,
+    shrec17_table,
+    with_validation,
+)
 from learning.classification.retrieval import evaluate, rank, write_lists
 
 
@@ -82,7 +88,7 @@ def test_classes_and_splits_are_found(tmp_path, layout):
                 "a_01_annot.off",
             ):
                 (folder / name).touch()
-    items = with_validation(class_folders(tmp_path), 0.1)
+    items = with_validation(benchmark_folders(tmp_path), 0.1)
     expected = [(label, split) for label in ("cup", "pot") for split in ("test", "test", "train", "val")]
     assert sorted((item.label, item.split) for item in items) == expected
 

@@ -144,7 +144,7 @@ def verify(words: tuple[str, ...], wanted: str | None, degree: int | None, as_js
     Products are left to right. A TUPLE of - is read from standard input. Exits with 1 if a condition fails.
     """
     kind = hurwitz.Ramification.parse(wanted, degree) if wanted else None
-    text = click.get_text_stream("stdin", "utf-8", "replace").read() if words == ("-",) else " ".join(words)
+    text = sys.stdin.buffer.read().decode(errors="replace") if words == ("-",) else " ".join(words)
     gluing = hurwitz.Gluing.parse(text, kind.degree if kind else degree)
     conditions = hurwitz.verify(gluing, kind)
     valid = all(condition.holds for condition in conditions)

@@ -1,6 +1,7 @@
 """Timing shared by the benchmarks."""
 
-import os
+import json
+import resource
 import subprocess
 import sys
 import time
@@ -25,13 +26,14 @@ class Usage:
 
 def process(argv, stdin=""):
     """Run a program to its end, and return its times, peak memory and standard output."""
+    # A child starts with its parent's peak memory, so a small process in between does the measuring.
+    words = [sys.executable, __file__, *map(str, argv)]
+    done = subprocess.run(words, input=stdin, stdout=subprocess.PIPE, text=True, check=True)
+    return Usage(*json.loads(done.stdout))
+
+
+if __name__ == "__main__":
     start = time.perf_counter()
-    pipe = subprocess.PIPE
-    with subprocess.Popen([str(word) for word in argv], stdin=pipe, stdout=pipe, text=True) as child:
-        child.stdin.write(stdin)
-        child.stdin.close()
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), argv)
-    return Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
+    output = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, text=True, check=True).stdout
+    wall, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(json.dumps([wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output]))

@@ -50,6 +50,11 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
     assert named_edges(lc.read_graph(tmp_path / "graph")) == PAIRS
 
 
+def test_names_that_look_alike_are_one_vertex(tmp_path):
+    (tmp_path / "graph.csv").write_text("from,to\nleft side,top\ntop,left\xa0side\n", "utf-8-sig")
+    assert lc.read_graph(tmp_path / "graph.csv").names == ("left side", "top")
+
+
 def test_names(tmp_path):
     (tmp_path / "graph.csv").write_text('From,To\nside view,"top, left"\n"top, left",007\n')
     assert named_edges(lc.read_graph(tmp_path / "graph.csv")) == [

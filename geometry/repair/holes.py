@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # Its subpackages load on first use, and a clean mesh needs no k-d tree.
 
 from geometry.arrays import Floats, Ints
 from geometry.repair.draft import Draft
@@ -135,7 +135,7 @@ def _refine(cap: Draft) -> Draft:
     rim, opened = len(cap.vertices), cap.twins < 0
     ends = np.append(cap.tails[opened], cap.heads[opened])
     spacing = np.bincount(ends, np.tile(cap.lengths[opened], 2)) / np.bincount(ends)
-    tree = KDTree(cap.vertices)
+    tree = scipy.spatial.KDTree(cap.vertices)
     for _ in range(20):
         cap = cap.delaunay()
         long = (cap.twins >= 0) & (cap.lengths == np.repeat(longest_sides(cap), 3))

@@ -1,7 +1,7 @@
 """The nearest point of a surface."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # Its subpackages load on first use, and a clean mesh needs no k-d tree.
 
 from geometry.arrays import Floats, Ints
 from geometry.mesh import Mesh
@@ -14,9 +14,9 @@ SLACK = 0.1
 has to visit all of it."""
 
 
-def _tree(points: Floats) -> KDTree:
+def _tree(points: Floats) -> "scipy.spatial.KDTree":
     # The plain sliding-midpoint tree is by far the fastest for points well off the surface.
-    return KDTree(points, balanced_tree=False, compact_nodes=False)
+    return scipy.spatial.KDTree(points, balanced_tree=False, compact_nodes=False)
 
 
 def nearest_vertices(vertices: Floats, points: Floats) -> Ints:

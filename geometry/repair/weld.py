@@ -6,7 +6,7 @@ Only vertices on open edges are joined, so a closed surface that touches itself 
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # Its subpackages load on first use, and a clean mesh needs no k-d tree.
 
 from geometry.arrays import Ints
 from geometry.repair.draft import Draft, following
@@ -71,7 +71,7 @@ def _near_seams(draft: Draft) -> Ints:
     heights = 2 * draft.areas / np.maximum(longest_sides(draft), 1e-300)
     np.minimum.at(thinnest, draft.tails, np.repeat(heights, 3))
     reach, points = GAP * thinnest[rim], draft.vertices[rim]
-    distance, other = KDTree(points).query(points, k=range(2, min(len(rim), 8) + 1))
+    distance, other = scipy.spatial.KDTree(points).query(points, k=range(2, min(len(rim), 8) + 1))
     close = distance <= np.minimum(reach[:, None], reach[other])
     if close[:, 0].mean() > 0.5:
         # Most gaps are seams, so they measure the noise, which the corners of slivers have too.
@@ -88,7 +88,7 @@ def _stitch_junctions(draft: Draft, found: Findings) -> Draft:
             break
         start = draft.vertices[draft.tails[alone]]
         side, length = draft.vertices[draft.heads[alone]] - start, draft.lengths[alone, None]
-        near = rim[KDTree(draft.vertices[rim]).query(start + side / 2, k=min(len(rim), 6))[1]]
+        near = rim[scipy.spatial.KDTree(draft.vertices[rim]).query(start + side / 2, k=min(len(rim), 6))[1]]
         offset = draft.vertices[near] - start[:, None]
         along = np.einsum("ekj,ej->ek", offset, side) / np.maximum(length**2, 1e-300)
         aside = np.linalg.norm(offset - along[..., None] * side[:, None], axis=2)

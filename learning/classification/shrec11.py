@@ -23,10 +23,10 @@ PRESETS = {
         validation=0.07,
     ),
     "cpu": SurfaceRecipe(
-        schedule=Schedule(1500, batch=32, rate=2e-3, epochs=2),
+        schedule=Schedule(1000, batch=32, rate=2e-3, epochs=2),
         network="resnet18.a1_in1k",
-        signal=Drawing(Cover(size=64), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=4),
-        votes=4,
+        signal=Drawing(Cover(size=64), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=8),
+        votes=8,
         validation=0.07,
     ),
     # The paper has no SHREC11 experiment. This is its network and optimiser, on its images of surfaces.

@@ -44,8 +44,8 @@ def raycast_files(
     if not sources:
         raise InputError(f"no meshes in {', '.join(map(str, meshes))}")
     sphere_grid(size, gluing, projection)  # A bad option is one error, not one for each mesh.
-    options: dict[str, Any] = {"grid": (size, gluing, projection), "engine": engine, "preview": preview}
-    write, target = partial(_write, **options), Path(out)
+    options = (size, gluing, projection), engine, preview
+    write, target = partial(_write, *options), Path(out)
     if target.suffix.lower() in (".png", ".jpg", ".npy"):
         raise InputError(f"{out}: the output is a folder or an .npz file; a preview is drawn beside it")
     if target.suffix.lower() != ".npz" or target.is_dir():
@@ -60,7 +60,7 @@ def raycast_files(
     return iter([Converted(sources[0], target, write(sources[0], target))])
 
 
-def _write(source: Path, target: Path, grid: tuple[Any, ...], engine: str, preview: bool) -> None:
+def _write(grid: tuple[Any, ...], engine: str, preview: bool, source: Path, target: Path) -> None:
     import numpy as np
 
     from geometry.io import read_mesh

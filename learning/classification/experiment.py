@@ -116,7 +116,7 @@ def run(
 
 def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options that are settings of a recipe, and those that are for `run`."""
-    running = {name: options[name] for name in ("seed", "cache", "workers", "scheduler") if name in options}
+    running = {name: options[name] for name in options.keys() & {"seed", "cache", "workers", "scheduler"}}
     return {name: value for name, value in options.items() if name not in running}, running
 
 

@@ -19,7 +19,7 @@ from learning.segmentation import networks
 from learning.segmentation.recipes import PRESETS
 from learning.trainer import on_device
 
-STEPS = 200
+STEPS = 50
 
 
 def seconds(forward):

@@ -1,3 +1,6 @@
+from .classification.classifier import Classifier as Classifier
+from .classification.networks import inception as inception
+from .classification.search import retrieve as retrieve
 from .dispatch import predict as predict
 from .dispatch import reproduce as reproduce
 from .dispatch import train as train

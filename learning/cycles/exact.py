@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import linalg, sparse
+from threadpoolctl import threadpool_limits
 
 from geometry.arrays import Floats
 from learning.cycles.cycleset import CycleSet
@@ -87,6 +88,8 @@ def _excess(descending: Floats, total: float) -> tuple[Floats, float]:
     return excess, total * level + excess @ excess / 2
 
 
+# NumPy's and SciPy's BLAS threads spin against each other on these small matrices, and slow it fortyfold.
+@threadpool_limits.wrap(1, "blas")
 def solve(program: Program, cycles: CycleSet, tolerance: float = 0.004) -> Floats:
     """Weights of the cycles. Stops once two rounds in a row gain less than `tolerance` of the objective."""
     space, size = program.space, program.space.dimension

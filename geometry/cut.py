@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geometry.arrays import Ints
+from geometry.arrays import Bools, Ints
 from geometry.mesh import Mesh
 
 
@@ -42,16 +42,22 @@ class Disk:
         return self.vertex[self.inner :]
 
 
+def on_paths(points: Ints, parent: Ints) -> Bools:
+    """(n,) whether each vertex lies on the path from one of the points to the tree's root."""
+    marked = np.zeros(len(parent), bool)
+    for vertex in points.tolist():
+        while vertex >= 0 and not marked[vertex]:
+            marked[vertex] = True
+            vertex = parent[vertex]
+    return marked
+
+
 def cut(mesh: Mesh, points: Ints, parent: Ints) -> Disk:
     """Cut along the paths from `points` to the root of a spanning tree.
 
     `parent` (n,) is negative at the root, the base point, which must not be one of the points.
     """
-    on_tree = np.zeros(len(mesh.vertices), bool)
-    for vertex in points.tolist():
-        while vertex >= 0 and not on_tree[vertex]:
-            on_tree[vertex] = True
-            vertex = parent[vertex]
+    on_tree = on_paths(points, parent)
     descends = on_tree[mesh.heads] & (parent[mesh.heads] == mesh.tails)
     severed = descends | descends[mesh.twins]
 

@@ -13,6 +13,7 @@ from geometry.gluings import GluingLike, as_gluing, kind_for_limbs, parse_cover,
 from geometry.io import MeshLike, as_mesh
 from geometry.layout import Layout
 from geometry.limits import MAX_NODES, check_nodes
+from geometry.mesh import Mesh
 from geometry.surface import Surface
 from geometry.surface_map import ToricMap
 from hurwitz import Gluing, Ramification
@@ -82,7 +83,7 @@ def _is_rule(branch_points: BranchPoints) -> bool:
 
 
 def _branch(
-    source: MeshLike | Surface, gluing: GluingLike, wanted: BranchPoints, strict: bool
+    source: Mesh | Surface, gluing: GluingLike, wanted: BranchPoints, strict: bool
 ) -> tuple[Gluing | Ramification, Landscape, Ints]:
     """The cover, the repaired surface and the branch points. A mesh too coarse to hold them is refined."""
     if isinstance(wanted, str) and wanted not in ("extremities", "farthest"):
@@ -95,9 +96,8 @@ def _branch(
         if isinstance(source, Surface):
             surface = source
         else:
-            mesh = as_mesh(source)
-            check_nodes(len(mesh.faces) // 2, (kind_for_limbs(0) if automatic else cover).degree)
-            surface = repair.to_surface(mesh, strict=strict, min_vertices=least)
+            check_nodes(len(source.faces) // 2, (kind_for_limbs(0) if automatic else cover).degree)
+            surface = repair.to_surface(source, strict=strict, min_vertices=least)
         landscape, count = Landscape(surface), len(surface.mesh.vertices)
         if automatic:
             limbs = len(landscape.limbs[0]) if given is None else given.size

@@ -9,6 +9,7 @@ import geometry
 from geometry.version import MAP_VERSION
 from hurwitz.batch_files import Converted, content_key, convert, files_under, naming
 from hurwitz.errors import InputError
+from hurwitz.files import refuse_overwriting
 
 if TYPE_CHECKING:
     from geometry.io.signals import Place
@@ -124,8 +125,3 @@ def demo(folder: Path) -> list[Path]:
     geometry.io.write_mesh(mesh, geometry.shapes.figure())
     Recipe(preview=True)(mesh, target)
     return [mesh, target, target.with_suffix(".png")]
-
-
-def refuse_overwriting(target: Path, *inputs: Path | None) -> None:
-    if target.exists() and any(path and path.exists() and target.samefile(path) for path in inputs):
-        raise InputError(f"{target} is an input; choose another name for the output")

@@ -1,6 +1,7 @@
-"""Cotangent weights (Pinkall and Polthier, 1993)."""
+"""Cotangent weights (Pinkall and Polthier, 1993), and the eigenbasis that they give."""
 
 import numpy as np
+import scipy  # Its subpackages load on first use, and lifting needs no eigensolver.
 from scipy.sparse import csr_array, diags_array
 
 from geometry.arrays import Floats
@@ -19,3 +20,9 @@ def cotangent_matrix(mesh: Mesh) -> tuple[csr_array, Floats]:
     weights = csr_array((half_cotangents(mesh).ravel(), (mesh.tails, mesh.heads)), shape=(count, count))
     weights += weights.T
     return csr_array(diags_array(weights.sum(axis=1)) - weights), mesh.vertex_areas
+
+
+def eigenbasis(stiffness: csr_array, areas: Floats, count: int) -> tuple[Floats, Floats]:
+    """The lowest eigenvalues (count,) and their functions (n, count), for a mesh of about unit area."""
+    start, mass = np.random.default_rng(0).random(len(areas)), diags_array(areas).tocsc()
+    return scipy.sparse.linalg.eigsh(stiffness, count, mass, sigma=-1, v0=start, tol=1e-6)

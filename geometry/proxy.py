@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from geometry.arrays import Bools, Floats, Ints
+from geometry.cut import on_paths
 from geometry.mesh import Mesh
 
 
@@ -13,12 +14,8 @@ def coarsen(mesh: Mesh, points: Ints, parent: Ints, target: int) -> tuple[Mesh, 
     Returns the coarse mesh, and `points` and the tree `parent` on it. The paths to the points keep their
     homotopy classes, so one gluing describes the same cover of both meshes.
     """
-    fixed, on_tree = parent < 0, parent < 0
+    fixed, on_tree = parent < 0, on_paths(points, parent)
     fixed[points] = True
-    for vertex in points.tolist():
-        while not on_tree[vertex]:
-            on_tree[vertex] = True
-            vertex = parent[vertex]
     tails, twins, parent = mesh.tails.copy(), mesh.twins.copy(), np.where(on_tree, parent, -1).astype(int)
     _collapse(mesh.vertices, tails, twins, parent, fixed, float(np.median(mesh.lengths[::7])), target)
     kept, faces = np.unique(tails[twins >= 0], return_inverse=True)

@@ -37,3 +37,9 @@ def atomic(path: PathLike) -> Iterator[Path]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def refuse_overwriting(target: Path, *inputs: Path | None) -> None:
+    """Raise if writing `target` would replace one of the inputs."""
+    if target.exists() and any(path and path.exists() and target.samefile(path) for path in inputs):
+        raise InputError(f"{target} is an input; choose another name for the output")

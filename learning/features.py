@@ -8,12 +8,11 @@ import typing
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
-from scipy.sparse.linalg import eigsh
 
 from geometry.arrays import Floats
-from geometry.laplacian import cotangent_matrix
+from geometry.laplacian import cotangent_matrix, eigenbasis
 from geometry.mesh import Mesh
 
 FEATURE_VERSION = 1
@@ -31,9 +30,7 @@ def vertex_features(mesh: Mesh) -> dict[str, Floats]:
     """Every feature of a closed connected mesh, each (n, channels) float32."""
     unit = _unit(mesh)
     stiffness, areas = cotangent_matrix(unit)
-    start = np.random.default_rng(0).random(len(areas))
-    count = min(_EIGENPAIRS, len(areas) - 2)
-    values, vectors = eigsh(stiffness, count, diags_array(areas).tocsc(), sigma=-1, v0=start, tol=1e-6)
+    values, vectors = eigenbasis(stiffness, areas, min(_EIGENPAIRS, len(areas) - 2))
     normals = _normals(unit)
     features = {
         "coordinates": unit.vertices,

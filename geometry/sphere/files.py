@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from geometry.version import MAP_VERSION
 from hurwitz.batch_files import Converted, convert, files_under
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, atomic
+from hurwitz.files import PathLike, atomic, refuse_overwriting
 
 if TYPE_CHECKING:
     from geometry.arrays import Floats
@@ -55,8 +55,7 @@ def raycast_files(
         )
     if len(sources) > 1:
         raise InputError(f"{out} names one file; several meshes need a folder")
-    if target.resolve() == sources[0].resolve():
-        raise InputError(f"{out} is the input; choose another output")
+    refuse_overwriting(target, sources[0])
     return iter([Converted(sources[0], target, write(sources[0], target))])
 
 

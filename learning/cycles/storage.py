@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, atomic, read_text
+from hurwitz.files import PathLike, atomic, read_text, refuse_overwriting
 from learning.cycles.choose import Choice, choose_cycles
 from learning.cycles.cycleset import CycleSet
 from learning.cycles.graph import MappingGraph
@@ -75,8 +75,7 @@ def choose_for_file(
     source: Path, output: Path, *, one_way: bool = False, measured: Path | None = None, **options: Any
 ) -> Choice:
     """`choose_cycles` from one file to another. `measured` is an edge list of E0."""
-    if output.exists() and any(output.samefile(path) for path in (source, measured) if path):
-        raise InputError(f"{output} is an input; give another name for the output")
+    refuse_overwriting(output, source, measured)
     graph = read_graph(source, one_way=one_way)
     choice = choose_cycles(graph, measured=graph.find(read_graph(measured)) if measured else (), **options)
     save_choice(output, choice)

@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from scipy import linalg, sparse
-from scipy.sparse.linalg import eigsh
 from tqdm import trange
 
 from geometry.arrays import Bools, Floats, Ints
 from geometry.io import read_mesh
-from geometry.laplacian import cotangent_matrix
+from geometry.laplacian import cotangent_matrix, eigenbasis
 from geometry.mesh import Mesh
 from hurwitz.batch_files import content_key
 from hurwitz.errors import InputError
@@ -53,8 +52,7 @@ def load_shape(path: Path, cache: Path) -> Shape:
         )
     stored = cache / "eigenbases" / f"{content_key(path, (CACHE_VERSION, EIGENPAIRS))}.npz"
     if not stored.exists():
-        start, mass = np.random.default_rng(0).random(len(areas)), sparse.diags_array(areas).tocsc()
-        values, functions = eigsh(stiffness, EIGENPAIRS, mass, sigma=-1, v0=start, tol=1e-6)
+        values, functions = eigenbasis(stiffness, areas, EIGENPAIRS)
         with atomic(stored) as partial:
             np.savez(partial, values=values, functions=functions.astype(np.float32))
     with np.load(stored) as arrays:

@@ -4,10 +4,9 @@ A network's own code is left alone. While it runs, each torch function that look
 an image is answered by a version that wraps round, so functional calls are caught as well as layers.
 """
 
-import itertools
 import math
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,6 +16,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from hurwitz.errors import InputError
+from learning.wrapping import depthwise, wrap
 
 Network = TypeVar("Network", bound=nn.Module)
 Pair = int | tuple[int, ...] | list[int]
@@ -36,46 +36,6 @@ def make_periodic(model: Network) -> Network:
             if name.startswith("forward") and callable(method := getattr(module, name)):
                 setattr(module, name, partial(_on_torus, method))
     return model
-
-
-def wrap(image: Tensor, left: int, right: int, top: int, bottom: int) -> Tensor:
-    """Extend (..., H, W) periodically by any number of pixels; a negative number crops."""
-    if not (left or right or top or bottom):
-        return image
-    return _Wrap.apply(image, left, right, top, bottom)
-
-
-def _stretches(size: int, before: int, after: int) -> Iterator[tuple[slice, slice]]:
-    """Matching slices of a periodically extended axis and of the original."""
-    for start in range(-before // size * size, size + after, size):
-        low, high = max(start, -before), min(start + size, size + after)
-        yield slice(low + before, high + before), slice(low - start, high - start)
-
-
-def _blank(like: Tensor, height: int, width: int) -> Tensor:
-    if like.ndim == 4 and like.stride(1) == 1:
-        return like.new_empty(len(like), height, width, like.shape[1]).permute(0, 3, 1, 2)
-    return like.new_empty(*like.shape[:-2], height, width)
-
-
-class _Wrap(torch.autograd.Function):
-    """Circular padding. Torch's own loses the channels-last layout, and wraps at most once."""
-
-    @staticmethod
-    def forward(ctx: Any, image: Tensor, left: int, right: int, top: int, bottom: int) -> Tensor:
-        height, width = ctx.size = image.shape[-2:]
-        ctx.blocks = list(itertools.product(_stretches(height, top, bottom), _stretches(width, left, right)))
-        padded = _blank(image, top + height + bottom, left + width + right)
-        for (rows, source_rows), (columns, source_columns) in ctx.blocks:
-            padded[..., rows, columns] = image[..., source_rows, source_columns]
-        return padded
-
-    @staticmethod
-    def backward(ctx: Any, padded: Tensor) -> tuple[Tensor | None, ...]:
-        image = _blank(padded, *ctx.size).zero_()
-        for (rows, source_rows), (columns, source_columns) in ctx.blocks:
-            image[..., source_rows, source_columns].add_(padded[..., rows, columns])
-        return image, None, None, None, None
 
 
 def _pair(value: Pair) -> tuple[int, int]:
@@ -110,8 +70,12 @@ def _convolve(
     dilation: Pair = 1,
     groups: int = 1,
 ) -> Tensor:
-    padded = wrap(input, *_margins(input, weight.shape[-2:], stride, padding, dilation))
-    return functional.conv2d(padded, weight, bias, stride, 0, dilation, groups)
+    margins = _margins(input, weight.shape[-2:], stride, padding, dilation)
+    centred = set(margins) == {(taps - 1) / 2 for taps in weight.shape[-2:]}
+    plain = centred and _pair(stride) == _pair(dilation) == (1, 1) and input.ndim == 4
+    if plain and margins[0] > 1 and groups == len(weight) == input.shape[1] and input.is_cpu:
+        return depthwise(input, weight, bias)
+    return functional.conv2d(wrap(input, *margins), weight, bias, stride, 0, dilation, groups)
 
 
 def _convolve_transposed(

@@ -12,7 +12,7 @@ from torch import nn
 from torch.nn import functional
 
 from learning import make_periodic
-from learning.periodic import wrap
+from learning.wrapping import wrap
 
 
 class Call(nn.Module):
@@ -142,3 +142,27 @@ def test_wrapping_has_the_right_gradient(margins):
 def test_the_package_and_the_command_load_without_torch():
     code = "import sys, learning, surface_covers.main; assert not {'torch', 'numpy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(("taps", "height", "width"), [(5, 8, 6), (7, 4, 4), (7, 2, 9)])
+def test_a_wide_depthwise_layer_has_the_values_and_gradients_of_padding(taps, height, width):
+    layer = nn.Conv2d(3, 3, taps, padding="same", groups=3).double()
+    image = noise(2, 3, height, width).requires_grad_()
+    padded = functional.conv2d(wrap(image, *[taps // 2] * 4), layer.weight, layer.bias, groups=3)
+    results = []
+    for output in (make_periodic(layer)(image), padded):
+        first = torch.autograd.grad(output.sin().sum(), (image, *layer.parameters()), create_graph=True)
+        second = torch.autograd.grad(first[0].square().sum(), (image, layer.weight))
+        results.append((output, *first, *second))
+    torch.testing.assert_close(*results)
+
+
+def test_a_wide_depthwise_layer_trains_in_mixed_precision():
+    layer, image = make_periodic(nn.Conv2d(3, 3, 7, padding=3, groups=3)), noise(4, 3, 8, 8).float()
+    gradients = []
+    for mixed in (False, True):
+        with torch.autocast("cpu", torch.bfloat16, mixed):
+            output = layer(image)
+        gradients += torch.autograd.grad(output.float().square().sum(), layer.weight)
+    assert output.dtype == torch.bfloat16
+    assert 0 < (gradients[0] - gradients[1]).norm() < 0.02 * gradients[0].norm()

@@ -8,8 +8,8 @@ import numpy as np
 
 import geometry
 from geometry.comparison import SIZES, round_trip_error
-from hurwitz.batch_files import files_under
 from hurwitz.errors import InputError
+from hurwitz.files import files_under
 
 SETS = ("human_seg", "human_test_fullres_DERIVED", "bcicp/FAUST", "shrec_16", "coseg_aliens", "zoo")
 MAPS = {"harmonic": (None, "harmonic"), "balanced": (None, "balanced"), "auto": ("auto", "balanced")}

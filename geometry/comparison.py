@@ -38,7 +38,8 @@ def compare(
 ) -> dict[str, dict[str, float]]:
     """Each method's distortion and round-trip errors on a mesh. With a folder, draw Figures 6 and 7 there."""
     mesh = as_mesh(mesh)
-    maps = {method: flatten(mesh, cover, method=method) for method in reversed(METHODS)}
+    harmonic = flatten(mesh, cover, method="harmonic")
+    maps = {"harmonic": harmonic, "balanced": flatten(harmonic.surface, cover)}
     if folder is not None:
         draw_sphere_maps(Path(folder) / "figure6.png")
         draw_covers(Path(folder) / "figure7.png", mesh)

@@ -14,7 +14,7 @@ from geometry.layout import Layout
 from geometry.shapes import creature
 from geometry.surface import Surface
 from hurwitz import Ramification
-from hurwitz.files import PathLike, atomic
+from hurwitz.files import PathLike, write_file
 
 SHAPES, CANDIDATES, SHORTLIST = 24, 120, 24
 
@@ -95,6 +95,5 @@ def write_defaults(folder: PathLike) -> list[Path]:
     )
     files = {"defaults.json": json.dumps({"types": types}, indent=1) + "\n", "defaults.md": _PAGE + rows}
     for name, text in files.items():
-        with atomic(Path(folder) / name) as partial:
-            partial.write_text(text, encoding="utf-8", newline="\n")
+        write_file(Path(folder) / name, text)
     return [Path(folder) / name for name in files]

@@ -92,7 +92,7 @@ def _branch(
     cover = parse_cover(None if automatic else gluing)
     given = None if _is_rule(wanted) else np.asarray(wanted)
     least = 4 * cover.points
-    for _ in range(3):
+    for _ in range(1 if isinstance(source, Surface) else 3):  # Only a mesh can be refined.
         if isinstance(source, Surface):
             surface = source
         else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import geometry
 from geometry.version import MAP_VERSION
-from hurwitz.batch_files import Converted, content_key, convert, files_under, naming
+from hurwitz.batch_files import Converted, content_key, convert, naming
 from hurwitz.errors import InputError
 from hurwitz.files import refuse_overwriting
 
@@ -79,10 +79,7 @@ def flatten_files(
     if folder.suffix.lower() == ".npz":
         raise InputError(f"{folder}: several meshes need a folder for their maps")
     recipe.check()
-    suffixes = geometry.io.MESH_SUFFIXES
-    meshes = [mesh for path in sources for mesh in (files_under(path, suffixes) if path.is_dir() else [path])]
-    if not meshes:
-        raise InputError(f"{sources[0]}: no mesh files in this folder")
+    meshes = geometry.io.mesh_files(sources)
     options = {
         **asdict(recipe),
         "signal": recipe.signal and content_key(recipe.signal),

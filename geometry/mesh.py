@@ -22,6 +22,20 @@ class Mesh:
     faces: Ints
     polygon: Ints | None = None
 
+    @property
+    def polygon_of(self) -> Ints:
+        """(m,) the file's face that each triangle is, or is part of."""
+        return np.arange(len(self.faces)) if self.polygon is None else self.polygon
+
+    @property
+    def polygon_count(self) -> int:
+        """The number of faces in the file."""
+        return len(self.faces) if self.polygon is None else int(self.polygon[-1]) + 1
+
+    def edge_keys(self, first: Ints, second: Ints) -> Ints:
+        """One number for each unordered pair of vertices."""
+        return np.minimum(first, second) * len(self.vertices) + np.maximum(first, second)
+
     @cached_property
     def area_vectors(self) -> Floats:
         """(m, 3) face normals, each as long as its face's area."""
@@ -57,8 +71,7 @@ class Mesh:
     @cached_property
     def twins(self) -> Ints:
         """(3m,) the opposite half-edge, or -1 unless the edge has just two, running opposite ways."""
-        low, high = np.minimum(self.tails, self.heads), np.maximum(self.tails, self.heads)
-        keys = low * len(self.vertices) + high
+        keys = self.edge_keys(self.tails, self.heads)
         order = np.argsort(keys)
         starts = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
         pairs = starts[:-1][np.diff(starts) == 2]

@@ -16,6 +16,8 @@ from geometry.surface_map import ToricMap
 from hurwitz.files import PathLike, atomic
 
 MARKS = colormaps["tab10"]
+LIGHT = np.array([0.27, 0.36, 0.89])
+"""The direction of the lamp, along `view_axes`."""
 
 
 def view_axes(mesh: Mesh) -> Floats:
@@ -32,7 +34,7 @@ def draw_surface(axes: Axes, mesh: Mesh, face_colours: Floats, view: Floats | No
     """Paint a shaded mesh in colours (m, 3) or (m, 4), and return its vertices (n, 2) in the picture."""
     view = view_axes(mesh) if view is None else view
     points = mesh.vertices @ view
-    facing = np.abs(mesh.area_vectors @ view @ [0.27, 0.36, 0.89]) / (mesh.areas + 1e-300)
+    facing = np.abs(mesh.area_vectors @ view @ LIGHT) / (mesh.areas + 1e-300)
     colours = (np.asarray(face_colours)[..., :3] * (0.45 + 0.55 * facing[:, None])).clip(0, 1)
     order = np.argsort(points[mesh.faces, 2].sum(axis=1))
     triangles = list(points[mesh.faces[order], :2])
@@ -65,7 +67,7 @@ def preview(path: PathLike, toric: ToricMap, image: NDArray) -> None:
 
     # Shading the image as the surface is shaded makes limbs and folds recognisable.
     normals = (mesh.area_vectors / mesh.areas[:, None]) @ view_axes(mesh)
-    light = (0.75 + 0.25 * normals @ [0.27, 0.36, 0.89])[raster.face, None]
+    light = (0.75 + 0.25 * normals @ LIGHT)[raster.face, None]
     right.imshow((0.15 + 0.85 * colour(image, pixels)) * light, extent=(0, 1, 1, 0))
     right.set_axis_off()
     for i, vertex in enumerate(toric.branch_points):

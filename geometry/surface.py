@@ -48,5 +48,5 @@ class Surface:
             donor_weights=np.broadcast_to([1.0, 0.0, 0.0], (len(vertices), 3)),
             face_of=faces,
             vertex_of=vertices,
-            polygon=faces if mesh.polygon is None else mesh.polygon,
+            polygon=mesh.polygon_of,
         )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from geometry.distortion import image_areas
 from geometry.surface_map import SurfaceMap
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, atomic
+from hurwitz.files import PathLike, write_file
 
 
 def checkerboard(size: int = 1024, squares: int = 64) -> NDArray[np.uint8]:
@@ -50,6 +50,5 @@ def export_textured(path: PathLike, layout: SurfaceMap) -> list[Path]:
         )
         files[path.name] = text.encode()
     for file, content in files.items():
-        with atomic(path.with_name(file)) as partial:
-            partial.write_bytes(content)
+        write_file(path.with_name(file), content)
     return [path.with_name(file) for file in files]

@@ -15,7 +15,7 @@ from typing import Any
 
 from hurwitz import batch
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, atomic
+from hurwitz.files import PathLike, write_file
 
 RECEIPT_VERSION = 1
 
@@ -102,19 +102,6 @@ def naming(source: Path, error: str | None) -> str | None:
     return error if error is None or source.name in error else f"{source}: {error}"
 
 
-def files_under(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """The files at any depth that end so in any letter case, sorted, without hidden ones."""
-    paths = []
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__MACOSX")):
-            continue
-        if path.is_dir():
-            paths += files_under(path, suffixes)
-        elif path.name.lower().endswith(suffixes):
-            paths.append(path)
-    return paths
-
-
 def _receipt_path(target: Path) -> Path:
     return target.parent / ".receipts" / f"{target.name}.json"
 
@@ -140,6 +127,5 @@ def _make(function: Callable[[Path, Path], Any], options: Any, job: tuple[Path, 
     key = content_key(source, options)
     value = function(source, target)
     receipt = {"source": str(source), "key": key, "output": content_key(target), "value": value}
-    with atomic(_receipt_path(target)) as path:
-        path.write_text(json.dumps({"format_version": RECEIPT_VERSION, **receipt}))
+    write_file(_receipt_path(target), json.dumps({"format_version": RECEIPT_VERSION, **receipt}))
     return value

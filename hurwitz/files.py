@@ -1,4 +1,4 @@
-"""Reading text, writing atomically, and the place of the shipped tables."""
+"""Finding files, reading text, writing atomically, and the place of the shipped tables."""
 
 import os
 from collections.abc import Iterator
@@ -37,6 +37,25 @@ def atomic(path: PathLike) -> Iterator[Path]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_file(path: PathLike, content: str | bytes) -> None:
+    """Write bytes, or text as UTF-8, atomically."""
+    with atomic(path) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def files_under(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """The files at any depth that end so in any letter case, sorted, without hidden ones."""
+    paths = []
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__MACOSX")):
+            continue
+        if path.is_dir():
+            paths += files_under(path, suffixes)
+        elif path.name.lower().endswith(suffixes):
+            paths.append(path)
+    return paths
 
 
 def refuse_overwriting(target: Path, *inputs: Path | None) -> None:

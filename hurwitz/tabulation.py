@@ -10,7 +10,7 @@ from hurwitz.braids import BraidOrbits, braid_orbits
 from hurwitz.catalogue import uniform_types
 from hurwitz.counting import count_if_quick
 from hurwitz.errors import InputError, TooLarge
-from hurwitz.files import TABLES, PathLike, atomic
+from hurwitz.files import TABLES, PathLike, write_file
 from hurwitz.gluing import Gluing
 from hurwitz.ramification import Ramification
 from hurwitz.search import find
@@ -56,8 +56,7 @@ def default_folder(max_points: int, max_degree: int) -> Path | None:
 
 def write_tables(files: dict[str, str], folder: PathLike) -> None:
     for name, text in files.items():
-        with atomic(Path(folder, name)) as partial:
-            partial.write_bytes(text.encode())
+        write_file(Path(folder, name), text)
 
 
 def stale_tables(files: dict[str, str], folder: PathLike | None = None) -> list[Path]:

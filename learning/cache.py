@@ -25,7 +25,7 @@ from geometry.gluings import parse_cover
 from hurwitz import batch
 from hurwitz.batch_files import content_key
 from hurwitz.errors import InputError, TooLarge
-from hurwitz.files import PathLike, atomic
+from hurwitz.files import PathLike, write_file
 from learning.features import FEATURE_VERSION, reshaped, vertex_features
 
 CACHE_VERSION = 1
@@ -178,7 +178,7 @@ def _fill(cover: Cover, wanted: dict[str, int], shape: Shape) -> None:
             if form
             else best.mesh
         )
-        _store(shape.folder / f"form-{form}", vertex_features(mesh) | topology)
+        store(shape.folder / f"form-{form}", vertex_features(mesh) | topology)
     for number in missing["raster"] | missing["lift"]:
         if not number:
             toric = best
@@ -188,9 +188,9 @@ def _fill(cover: Cover, wanted: dict[str, int], shape: Shape) -> None:
             toric = flatten(branch_points=_reordered(best.branch_points, number))
         raster = toric.raster(cover.size)
         weights = np.rint(raster.weights.clip(0, 1) / WEIGHT_UNIT).astype(np.uint16)
-        _store(shape.folder / f"raster-{number}", {"face": raster.face, "weights": weights})
+        store(shape.folder / f"raster-{number}", {"face": raster.face, "weights": weights})
         if number in missing["lift"]:
-            _store(shape.folder / f"lift-{number}", _pruned(toric.lift_matrix(cover.size)))
+            store(shape.folder / f"lift-{number}", _pruned(toric.lift_matrix(cover.size)))
 
 
 def _reordered(points: Ints, number: int) -> list[int]:
@@ -213,6 +213,6 @@ def _pruned(lift: csr_array) -> dict[str, np.ndarray]:
     }
 
 
-def _store(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
-    with atomic(path) as partial_path:
-        partial_path.write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
+def store(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
+    """Write arrays as a safetensors file."""
+    write_file(path, save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))

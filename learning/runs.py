@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from safetensors import SafetensorError, safe_open
 
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, atomic
+from hurwitz.files import PathLike, write_file
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -30,8 +30,7 @@ def save_checkpoint(path: Path, tensors: Mapping[str, "Tensor"], card: Card) -> 
     from safetensors.torch import save
 
     plain = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
-    with atomic(path) as partial:
-        partial.write_bytes(save(plain, {"card": json.dumps(card | {"format_version": FORMAT_VERSION})}))
+    write_file(path, save(plain, {"card": json.dumps(card | {"format_version": FORMAT_VERSION})}))
 
 
 def _checkpoint(run: PathLike) -> Path:
@@ -77,20 +76,20 @@ def check_folder(out: Path, card: Card) -> None:
 
 
 def write_json(path: Path, content: Any) -> None:
-    with atomic(path) as partial:
-        partial.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+    write_file(path, json.dumps(content, indent=1) + "\n")
 
 
 def write_table(path: Path, header: Sequence[str], rows: Sequence[Sequence[str]], note: str = "") -> None:
     """A Markdown table, with a paragraph below it."""
     lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
-    with atomic(path) as partial:
-        partial.write_text("\n".join([*lines, "", note]).strip() + "\n", encoding="utf-8")
+    write_file(path, "\n".join([*lines, "", note]).strip() + "\n")
 
 
 def write_curves(out: Path, history: Sequence[Mapping[str, float]]) -> None:
     """The learning curves, as history.json and curves.png."""
     from matplotlib.figure import Figure
+
+    from geometry.pictures import save
 
     write_json(out / "history.json", history)
     figure = Figure(figsize=(8, 3), layout="constrained")
@@ -98,5 +97,4 @@ def write_curves(out: Path, history: Sequence[Mapping[str, float]]) -> None:
     for axes, (name, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
         axes.plot([row["step"] for row in history], [row[name] for row in history], marker=".")
         axes.set(xlabel="step", title=title)
-    with atomic(out / "curves.png") as partial:
-        figure.savefig(partial)
+    save(figure, out / "curves.png")

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 import hurwitz
-from surface_covers.options import batch_options
+from surface_covers.options import FOLDER, PATH, batch_options
 
 _TEXT_FORMATS = ["text", "jsonl", "gap", "magma", "sage", "matlab"]
 
@@ -21,7 +21,7 @@ _seed = click.option("--seed", type=click.IntRange(min=0), default=0, show_defau
 _output = click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="A .npy, .jsonl, .txt, .g (GAP), .magma, .sage or .m (MATLAB) file. Default: standard output.",
 )
 _format = click.option(
@@ -188,9 +188,7 @@ def types(degree: int, genus: int | None, points: int | None, exceptional: bool)
 @click.command()
 @click.option("--max-points", type=click.IntRange(min=1), default=6, show_default=True)
 @click.option("--max-degree", type=click.IntRange(min=1), default=10, show_default=True)
-@click.option(
-    "-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="A folder for the files."
-)
+@click.option("-o", "--output", type=FOLDER, help="A folder for the files.")
 @click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if the files on disk differ.")
 def table(max_points: int, max_degree: int, output: Path | None, check: bool) -> int:
     """Regenerate the paper's Table 4 by search, and check its printed rows.

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from surface_covers.options import FILE
 
 
 @click.command()

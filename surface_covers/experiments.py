@@ -9,9 +9,7 @@ from typing import Any
 import click
 
 from learning.dispatch import BENCHMARKS
-
-FOLDER = click.Path(file_okay=False, path_type=Path)
-EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+from surface_covers.options import EXISTING, EXISTING_FOLDER, FOLDER, PATH
 
 
 def _settings(context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
@@ -111,8 +109,8 @@ def train(
 
 
 @click.command()
-@click.argument("run", type=click.Path(exists=True, path_type=Path))
-@click.argument("meshes", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("run", type=EXISTING)
+@click.argument("meshes", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--out", type=FOLDER, help="Where labels are written.  [default: RUN/predictions]")
 @click.option("--workers", type=click.IntRange(min=0), help="Local processes; 0 is one a core.")
 def predict(run: Path, meshes: tuple[Path, ...], out: Path | None, **options: Any) -> int:

@@ -7,14 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from surface_covers.options import batch_options, report
+from surface_covers.options import FILE, FOLDER, PATH, batch_options, report
 
 if TYPE_CHECKING:
     from hurwitz.batch_files import Converted
 
-PATH = click.Path(path_type=Path)
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
 COUNT = click.IntRange(min=1)
 
 cover_option = click.option(

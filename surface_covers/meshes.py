@@ -6,9 +6,11 @@ from pathlib import Path
 
 import click
 
+from surface_covers.options import PATH
+
 
 @click.command()
-@click.argument("mesh", type=click.Path(path_type=Path))
+@click.argument("mesh", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print the same facts as JSON.")
 def inspect(mesh: Path, as_json: bool) -> None:
     """Explain a mesh's topology, and what repair would do."""

@@ -7,10 +7,7 @@ from typing import Any
 import click
 
 from hurwitz.errors import require
-from surface_covers.options import batch_options, report
-
-PATH = click.Path(path_type=Path)
-EXISTING = click.Path(exists=True, path_type=Path)
+from surface_covers.options import EXISTING, EXISTING_FOLDER, PATH, batch_options, report
 
 
 @click.command()
@@ -50,7 +47,7 @@ def retrieve(run: Path, mesh: Path, count: int) -> None:
 
 
 @click.command()
-@click.argument("lists", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("lists", type=EXISTING_FOLDER)
 @click.option("--labels", type=EXISTING, required=True, help="SHREC17's all.csv, or one split's table.")
 def score(lists: Path, labels: Path) -> None:
     """Score a folder of SHREC17 ranked lists, such as METHOD/test_perturbed, by the official rules."""

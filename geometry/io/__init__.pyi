@@ -1,6 +1,7 @@
 from .meshes import MESH_SUFFIXES as MESH_SUFFIXES
 from .meshes import MeshLike as MeshLike
 from .meshes import as_mesh as as_mesh
+from .meshes import mesh_files as mesh_files
 from .meshes import read_mesh as read_mesh
 from .meshes import write_mesh as write_mesh
 from .signals import SIGNAL_SUFFIXES as SIGNAL_SUFFIXES

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,7 +14,7 @@ from geometry.io.polygons import Polygons, checked
 from geometry.io.solids import SOLID_FORMATS, read_msh, read_solid
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError, MissingExtra
-from hurwitz.files import PathLike, atomic
+from hurwitz.files import PathLike, atomic, files_under
 
 MeshLike: TypeAlias = Any
 """A Mesh, a path, a pair (vertices, faces), or an object with both attributes, such as a Trimesh."""
@@ -33,6 +33,18 @@ _READERS: dict[str, Callable[[Path], Polygons]] = {
 }
 MESH_SUFFIXES = tuple(_READERS)
 """Lower-case endings of mesh files, for `name.lower().endswith(MESH_SUFFIXES)`."""
+
+
+def mesh_files(paths: Sequence[PathLike]) -> list[Path]:
+    """The paths, with each folder replaced by the mesh files under it."""
+    found = [
+        file
+        for path in map(Path, paths)
+        for file in (files_under(path, MESH_SUFFIXES) if path.is_dir() else [path])
+    ]
+    if not found:
+        raise InputError(f"no mesh files in {', '.join(map(str, paths))}")
+    return found
 
 
 def suffix_of(path: Path) -> str:

@@ -35,7 +35,7 @@ def read_signal(path: PathLike, mesh: Mesh, on: Place | None = None) -> Signal:
         InputError: The file is damaged, or the number of values fits neither or, without `on`, both.
     """
     values, held_on = _read(Path(path), on)
-    polygons = len(mesh.faces) if mesh.polygon is None else int(mesh.polygon[-1]) + 1
+    polygons = mesh.polygon_count
     counts: dict[Place, set[int]] = {"vertices": {len(mesh.vertices)}, "faces": {polygons, len(mesh.faces)}}
     allowed = [place for place in counts if place == (held_on or on or place)]
     fitting = [place for place in allowed if len(values) in counts[place]]

@@ -26,14 +26,10 @@ class Draft(Mesh):
         source, origin = np.arange(len(mesh.faces)), np.arange(len(mesh.vertices))
         return cls(mesh.vertices, mesh.faces, source=source, origin=origin)
 
-    def keys(self, first: Ints, second: Ints) -> Ints:
-        """One number for each unordered pair of vertices."""
-        return np.minimum(first, second) * len(self.vertices) + np.maximum(first, second)
-
     @cached_property
     def edges(self) -> Ints:
         """(3m,) the undirected edge of each half-edge."""
-        return np.unique(self.keys(self.tails, self.heads), return_inverse=True)[1]
+        return np.unique(self.edge_keys(self.tails, self.heads), return_inverse=True)[1]
 
     @cached_property
     def sharing(self) -> Ints:
@@ -102,7 +98,7 @@ class Draft(Mesh):
         Both new faces take the source of the twin's face. Returns this draft itself if none can flip.
         """
         c, _, d = self.flipped_faces(half_edges)[0].T
-        keys, existing = self.keys(c, d), np.sort(self.keys(self.tails, self.heads))
+        keys, existing = self.edge_keys(c, d), np.sort(self.edge_keys(self.tails, self.heads))
         free = (existing.take(np.searchsorted(existing, keys), mode="clip") != keys) & (c != d)
         half_edges = half_edges[free][np.sort(np.unique(keys[free], return_index=True)[1])]
         left, right, rank = half_edges // 3, self.twins[half_edges] // 3, np.arange(len(half_edges))

@@ -32,7 +32,7 @@ def close_holes(draft: Draft) -> tuple[Draft, int, int]:
     batches = defaultdict(list)
     for ring in rims:
         batches[len(ring).bit_length() // 2].append(ring)
-    edges = draft.keys(draft.tails, draft.heads)
+    edges = draft.edge_keys(draft.tails, draft.heads)
     size = len(draft.vertices)
     for batch in batches.values():
         faces = _triangulate(draft.vertices, batch)

@@ -76,7 +76,7 @@ def inspect(mesh: Mesh, min_vertices: int = 0) -> Inspection:
         repairs, added, refusal = (), 0.0, str(error)
     return Inspection(
         vertices=len(mesh.vertices),
-        faces=len(mesh.faces) if mesh.polygon is None else int(mesh.polygon[-1]) + 1,
+        faces=mesh.polygon_count,
         triangles=len(mesh.faces),
         edges=len(sharing),
         pieces=len(np.unique(piece[draft.used])),

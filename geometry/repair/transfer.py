@@ -46,7 +46,7 @@ def attach(given: Mesh, draft: Draft, repairs: tuple[str, ...]) -> Surface:
         donor_weights=weights[rim],
         face_of=face_of,
         vertex_of=vertex_of,
-        polygon=np.arange(len(given.faces)) if given.polygon is None else given.polygon,
+        polygon=given.polygon_of,
         repairs=repairs,
     )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from geometry.version import MAP_VERSION
-from hurwitz.batch_files import Converted, convert, files_under
+from hurwitz.batch_files import Converted, convert
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike, atomic, refuse_overwriting
 
@@ -33,16 +33,10 @@ def raycast_files(
 
     A folder among `meshes` stands for the meshes under it. A preview is a `.png` beside its `.npz`.
     """
-    from geometry.io import MESH_SUFFIXES
+    from geometry.io import mesh_files
     from geometry.sphere.grid import sphere_grid
 
-    sources = [
-        path
-        for mesh in map(Path, meshes)
-        for path in (files_under(mesh, MESH_SUFFIXES) if mesh.is_dir() else [mesh])
-    ]
-    if not sources:
-        raise InputError(f"no meshes in {', '.join(map(str, meshes))}")
+    sources = mesh_files(meshes)
     sphere_grid(size, gluing, projection)  # A bad option is one error, not one for each mesh.
     options = (size, gluing, projection), engine, preview
     write, target = partial(_write, *options), Path(out)

@@ -8,6 +8,9 @@ from typing import Any
 from scipy.special import softmax
 
 from geometry.io import read_mesh
+from geometry.repair.draft import Draft
+from geometry.repair.findings import Findings
+from geometry.repair.weld import weld
 from hurwitz import batch
 from hurwitz.errors import InputError
 from learning.classification import experiment, shrec11, shrec17
@@ -70,7 +73,7 @@ def _signal(items: Sequence[Item]) -> str:
 
 
 def _is_closed(path: Path) -> bool:
-    mesh = read_mesh(path)
+    mesh = weld(Draft.of(read_mesh(path)), Findings())  # An STL file stores every triangle apart.
     if (mesh.twins < 0).any():
         return False
     # One sphere has Euler characteristic 2; more pieces raise it, and each handle lowers it by 2.

@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from geometry.io import MESH_SUFFIXES
-from hurwitz.batch_files import files_under
 from hurwitz.errors import InputError
-from hurwitz.files import read_text
+from hurwitz.files import files_under, read_text
+from learning.splits import SPLITS, place_of
 
-_SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
-_SPLITS |= {"training": "train", "testing": "test"}
+_OFFICIAL = {"train": "train", "validation": "val", "test": "test"}
+"""SHREC17's name for each split."""
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """A shape: its unique name, file, class, subclass, and split ("train", "val" or "test")."""
+    """A shape: its unique name, file, class, subclass, and split ("train", "validation" or "test")."""
 
     name: str
     path: Path
@@ -34,11 +34,10 @@ def class_folders(data: Path) -> list[Item]:
     items = []
     for path in files_under(data, MESH_SUFFIXES):
         relative = path.relative_to(data)
-        splits = [_SPLITS[part.lower()] for part in relative.parts[:-1] if part.lower() in _SPLITS]
-        names = [part for part in relative.parts[:-1] if part.lower() not in _SPLITS]
+        split, names = place_of(relative)
         if not names:
             raise InputError(f"{path} is in no class; put each mesh in a subfolder named for its class")
-        items.append(Item(relative.as_posix(), path, names[0], names[0], splits[0] if splits else "train"))
+        items.append(Item(relative.as_posix(), path, names[0], names[0], split))
     labels = {item.label for item in items}
     if len(labels) == 1 and (data / (only := min(labels))).is_dir():
         inner = {Path(item.name).parts[1] for item in items if len(Path(item.name).parts) > 2}
@@ -71,13 +70,13 @@ def shrec17_table(path: Path, split: str | None = None) -> list[Item]:
     for row in rows:
         cells = {"split": split} | dict(zip(map(str.lower, names), row, strict=False))
         name, label, sublabel, part = (cells.get(key) for key in ("id", "synsetid", "subsynsetid", "split"))
-        if not (name and label and sublabel and part and part.lower() in _SPLITS):
+        if not (name and label and sublabel and part and part.lower() in SPLITS):
             raise InputError(f"{path}: the row {','.join(row)!r} needs an id, two synsets and a split")
         if not name.isalnum():
             raise InputError(f"{path}: {name!r} is not a shape's id")
         # Spreadsheets drop the leading zeros.
-        name, part = name.zfill(6), _SPLITS[part.lower()]
-        mesh = path.parent / f"{part}_perturbed" / f"{name}.obj"
+        name, part = name.zfill(6), SPLITS[part.lower()]
+        mesh = path.parent / f"{_OFFICIAL[part]}_perturbed" / f"{name}.obj"
         items.append(Item(name, mesh, label.zfill(8), sublabel.zfill(8), part))
     if len({item.name for item in items}) < len(items):
         raise InputError(f"{path}: an id appears twice")
@@ -88,13 +87,13 @@ def shrec17_items(data: Path) -> list[Item]:
     """The shapes that a SHREC17 folder lists; empty if it has no tables."""
     if (data / "all.csv").exists():
         return shrec17_table(data / "all.csv")
-    tables = {split: data / f"{split}.csv" for split in ("train", "val", "test")}
+    tables = {split: data / f"{name}.csv" for split, name in _OFFICIAL.items()}
     return [item for split, path in tables.items() if path.exists() for item in shrec17_table(path, split)]
 
 
 def with_validation(items: list[Item], share: float) -> list[Item]:
     """Unless there is a validation split, move a share of each class to it; every run draws the same."""
-    if any(item.split == "val" for item in items):
+    if any(item.split == "validation" for item in items):
         return items
     members = defaultdict(list)
     for index, item in enumerate(items):
@@ -104,4 +103,4 @@ def with_validation(items: list[Item], share: float) -> list[Item]:
     for indices in members.values():
         count = min(max(round(share * len(indices)), 1), len(indices) - 1)
         held.update(generator.permutation(indices)[:count].tolist())
-    return [replace(item, split="val") if index in held else item for index, item in enumerate(items)]
+    return [replace(item, split="validation") if index in held else item for index, item in enumerate(items)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from geometry.arrays import Floats
 from hurwitz.errors import InputError
-from hurwitz.files import atomic
+from hurwitz.files import write_file
 from learning.classification.layouts import Item, shrec17_table
 
 LONGEST = 1000
@@ -32,8 +32,7 @@ def rank(names: Sequence[str], logits: Floats) -> Iterator[Ranking]:
 def write_lists(folder: Path, rankings: Iterable[Ranking]) -> None:
     """One file a query, one name a line."""
     for query, results in rankings:
-        with atomic(folder / query) as path:
-            path.write_text("".join(f"{name}\n" for name in results), encoding="utf-8")
+        write_file(folder / query, "".join(f"{name}\n" for name in results))
 
 
 def read_lists(folder: Path) -> Iterator[Ranking]:

@@ -13,9 +13,8 @@ from tqdm import tqdm
 
 from geometry.arrays import Floats, Ints
 from geometry.io import MESH_SUFFIXES, read_values
-from hurwitz.batch_files import files_under
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike
+from hurwitz.files import PathLike, files_under
 from learning.cache import default_cache
 from learning.cycles.experiments import comparison, functional
 from learning.cycles.experiments.functional import Shape

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, atomic, read_text, refuse_overwriting
+from hurwitz.files import PathLike, read_text, refuse_overwriting, write_file
 from learning.cycles.choose import Choice, choose_cycles
 from learning.cycles.cycleset import CycleSet
 from learning.cycles.graph import MappingGraph
@@ -47,8 +47,7 @@ def save_choice(path: PathLike, choice: Choice) -> None:
         f"[{','.join(steps[first:past])}]" for first, past in pairwise(cycles.offsets.tolist())
     )
     head = "".join(f'"{key}": {json.dumps(value, default=_plain)},\n' for key, value in fields.items())
-    with atomic(path) as partial:
-        partial.write_text(f'{{\n{head}"cycles": [\n{lines}\n]}}\n', encoding="utf-8")
+    write_file(path, f'{{\n{head}"cycles": [\n{lines}\n]}}\n')
 
 
 def load_choice(path: PathLike) -> Choice:

@@ -21,8 +21,8 @@ from tqdm import tqdm
 from geometry.arrays import Ints
 from geometry.io import MESH_SUFFIXES, read_mesh
 from geometry.mesh import Mesh
-from hurwitz.batch_files import files_under
 from hurwitz.errors import InputError
+from hurwitz.files import files_under
 from learning.cycles.choose import Choice
 from learning.cycles.experiments import comparison
 from learning.cycles.experiments.rendering import Cameras

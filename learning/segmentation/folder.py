@@ -14,7 +14,7 @@ from hurwitz.batch import Outcome
 from hurwitz.batch_files import convert
 from learning.cache import all_shapes, prepare
 from learning.segmentation import experiment
-from learning.segmentation.layouts import find_items, polygons_of
+from learning.segmentation.layouts import find_items
 from learning.segmentation.pictures import colours
 from learning.segmentation.segmenter import Segmenter
 
@@ -39,7 +39,7 @@ def predict(run: Path, meshes: Sequence[Path], out: Path, workers: int = 1) -> I
 
 def _write_labels(segmenter: Segmenter, source: Path, target: Path) -> None:
     mesh, recipe = read_mesh(source), segmenter.recipe
-    polygon = polygons_of(mesh)
+    polygon = mesh.polygon_of
     with TemporaryDirectory() as cache:
         [shape] = all_shapes(prepare([source], recipe.cover, recipe.votes, recipe.votes, cache=cache))
         labels = segmenter.label(shape, polygon)

@@ -1,6 +1,5 @@
 """Folders of labelled meshes: the official human benchmark's, MeshCNN's, and a user's own."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,13 +12,12 @@ from geometry.arrays import Floats, Ints
 from geometry.io import MESH_SUFFIXES, read_mesh, read_signal, read_values
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError
-from hurwitz.files import read_text
+from hurwitz.files import files_under, read_text
+from learning import runs
+from learning.splits import place_of
 
 LABEL_SUFFIXES = (".eseg", ".seg", ".txt", ".csv", ".tsv", ".npy", ".labels", ".annot")
 MAX_CLASSES = 1000
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
-    ("val", "valid", "validation"), "validation"
-)
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ def find_items(folder: Path) -> list[Item]:
 def has_classes(folder: Path) -> bool:
     """Whether a folder's meshes are sorted into subfolders by class, and have no label files."""
     meshes, labels = _files(folder, MESH_SUFFIXES), _label_files(folder)
-    groups = {tuple(part for part in mesh.parent.parts if part.casefold() not in _SPLITS) for mesh in meshes}
+    groups = {place_of(mesh)[1] for mesh in meshes}
     return len(groups) > 1 and 2 * sum(mesh.stem.casefold() in labels for mesh in meshes) < len(meshes)
 
 
@@ -70,17 +68,16 @@ def _files(folder: Path, suffixes: Sequence[str]) -> list[Path]:
     """Visible files, apart from predictions and those in run folders."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    found = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        if {"model.safetensors", "state.safetensors"} & set(names) and Path(parent) != folder:
-            folders.clear()
-            continue
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        wanted = (name for name in names if name.lower().endswith(tuple(suffixes)))
-        found += [
-            Path(parent, name) for name in wanted if not name.startswith(".") and ".predicted." not in name
-        ]
-    return sorted(found)
+    checkpoints = (runs.MODEL, runs.STATE)
+    files = files_under(folder, (*suffixes, *checkpoints))
+    trained = {path.parent for path in files if path.name in checkpoints} - {folder}
+    return [
+        path
+        for path in files
+        if path.name.lower().endswith(tuple(suffixes))
+        and ".predicted." not in path.name
+        and trained.isdisjoint(path.parents)
+    ]
 
 
 def _label_files(folder: Path) -> dict[str, list[Path]]:
@@ -105,8 +102,7 @@ def _nearest(mesh: Path, candidates: list[Path]) -> Path:
 
 def _item(root: Path, mesh: Path, labels: Path) -> Item:
     place = mesh.relative_to(root)
-    splits = [_SPLITS[part.casefold()] for part in place.parent.parts if part.casefold() in _SPLITS]
-    return Item(place.as_posix(), mesh, labels, splits[0] if splits else "train")
+    return Item(place.as_posix(), mesh, labels, place_of(place)[0])
 
 
 def _official(root: Path) -> list[Item]:
@@ -135,7 +131,7 @@ def _official(root: Path) -> list[Item]:
 def read_truth(item: Item) -> Truth:
     """Read labels on faces, on vertices or, from MeshCNN's .eseg, on edges. A face takes the majority."""
     mesh = read_mesh(item.mesh)
-    polygon = polygons_of(mesh)
+    polygon = mesh.polygon_of
     if item.labels.suffix.lower() == ".eseg":
         values, sides = read_values(item.labels), _edge_numbers(mesh)
         if len(values) != sides.max() + 1:
@@ -152,14 +148,9 @@ def read_truth(item: Item) -> Truth:
     return Truth(np.where(second == third, second, first), mesh.areas, polygon)
 
 
-def polygons_of(mesh: Mesh) -> Ints:
-    """(M,) the face of its file that each triangle is part of."""
-    return np.arange(len(mesh.faces)) if mesh.polygon is None else mesh.polygon
-
-
 def _edge_numbers(mesh: Mesh) -> Ints:
     """(m, 3) the edge of each side of each face, with edges numbered as they are first met."""
-    keys = np.minimum(mesh.tails, mesh.heads) * len(mesh.vertices) + np.maximum(mesh.tails, mesh.heads)
+    keys = mesh.edge_keys(mesh.tails, mesh.heads)
     _, first, edge = np.unique(keys, return_index=True, return_inverse=True)
     return first.argsort().argsort()[edge].reshape(-1, 3)
 

@@ -10,8 +10,7 @@ from matplotlib.patches import Patch
 
 from geometry.arrays import Floats, Ints
 from geometry.io import read_mesh
-from geometry.pictures import draw_surface
-from hurwitz.files import atomic
+from geometry.pictures import draw_surface, save
 from learning.segmentation.layouts import Item, Truth
 
 _SHOWN = 18
@@ -48,5 +47,4 @@ def compare(
     legend = figure.legend(keys, names[:20], loc="outside lower center", ncols=2 * columns + 2, title=title)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    with atomic(path) as partial:
-        figure.savefig(partial)
+    save(figure, path)

@@ -89,7 +89,9 @@ def test_classes_and_splits_are_found(tmp_path, layout):
             ):
                 (folder / name).touch()
     items = with_validation(benchmark_folders(tmp_path), 0.1)
-    expected = [(label, split) for label in ("cup", "pot") for split in ("test", "test", "train", "val")]
+    expected = [
+        (label, split) for label in ("cup", "pot") for split in ("test", "test", "train", "validation")
+    ]
     assert sorted((item.label, item.split) for item in items) == expected
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from geometry.arrays import Floats
-from hurwitz.files import atomic
 from learning.cycles.bases import candidate_cycles
 from learning.cycles.choose import Choice, choose_cycles
 from learning.cycles.graph import MappingGraph
@@ -46,6 +45,8 @@ def report(out: Path, metrics: dict[str, Any], title: str, error: str) -> dict[s
     """Write metrics.json, with each of its `methods`' mean error at the top, and their curves.png."""
     from matplotlib.figure import Figure
 
+    from geometry.pictures import save
+
     methods: Mapping[str, Any] = metrics["methods"]
     headline = {f"mean error, {name}": scores["mean_error"] for name, scores in methods.items()}
     metrics = headline | metrics | {"thresholds": THRESHOLDS.round(4).tolist()}
@@ -58,6 +59,5 @@ def report(out: Path, metrics: dict[str, Any], title: str, error: str) -> dict[s
     axes.set_title(title, parse_math=False)
     axes.grid(alpha=0.3)
     axes.legend(loc="best")
-    with atomic(out / "curves.png") as partial:
-        figure.savefig(partial, dpi=130)
+    save(figure, out / "curves.png")
     return metrics

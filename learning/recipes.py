@@ -25,7 +25,7 @@ class Schedule:
 
     steps: int
     batch: int = 8
-    optimiser: Literal["adamw", "sgd", "adam"] = "adamw"
+    optimiser: Literal["adamw", "muon", "sgd", "adam"] = "adamw"
     rate: float = 3e-3
     weight_decay: float = 0.05
     decay: float = 0.0

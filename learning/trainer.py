@@ -22,6 +22,7 @@ from tqdm import tqdm
 
 from hurwitz.errors import InputError
 from learning import runs
+from learning.optimisers import build_optimiser, learning_rate
 from learning.processes import accelerator, autocast, whole_batch_statistics
 from learning.recipes import Schedule
 
@@ -39,6 +40,7 @@ class Task:
         loss: (network, batch on the device) -> the mean over the batch's examples of their loss.
         validate: network -> a score, higher if better. It is called in every process, without gradients.
         collate: A list of examples -> a batch.
+        noise: An earlier network is kept only if it scores higher by more than this.
     """
 
     count: int
@@ -46,6 +48,7 @@ class Task:
     loss: Callable[[nn.Module, Any], Tensor]
     validate: Callable[[nn.Module], float]
     collate: Callable[[list[Any]], Any] = default_collate
+    noise: float = 0.0
 
 
 def on_device(model: nn.Module) -> nn.Module:
@@ -68,13 +71,13 @@ def fit(
     runs.check_folder(out, card)
     torch.manual_seed(seed)
     model = on_device(build())
-    optimiser = _optimiser(model, schedule)
+    optimiser = build_optimiser(model, schedule)
     progress = _resume(out, model, optimiser)
     if progress["step"] < schedule.steps:
         _train(model, optimiser, task, schedule, out, card, progress)
     group.wait_for_everyone()
     model.load_state_dict(runs.read_weights(out))
-    best = _best(progress["history"])
+    best = _chosen(progress["history"], task.noise)
     return model.eval(), {
         "validation": best["validation"],
         "chosen_step": best["step"],
@@ -142,29 +145,14 @@ def _train(
                 score = float(task.validate(model.eval()))
             model.train()
             progress["history"].append({"step": step + 1, "loss": mean, "validation": score})
+            if group.is_main_process and _chosen(progress["history"], task.noise)["step"] == step + 1:
+                runs.save_checkpoint(out / runs.MODEL, model.state_dict(), card)
             bar.set_postfix(loss=mean, validation=score)
             losses = []
         if group.is_main_process and (not losses or time.perf_counter() - saved > SAVE_SECONDS):
             _save(out, model, optimiser, card, progress)
             saved = time.perf_counter()
         clock = time.perf_counter()
-
-
-def learning_rate(schedule: Schedule, step: int) -> float:
-    if schedule.decay:
-        return schedule.rate * schedule.decay ** (step * schedule.epochs // schedule.steps)
-    warmth = min((step + 1) / (0.05 * schedule.steps), 1)
-    return schedule.rate * warmth * (1 + math.cos(math.pi * step / schedule.steps)) / 2
-
-
-def _optimiser(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
-    groups: list[dict[str, Any]] = [
-        {"params": [p for p in model.parameters() if p.ndim > 1], "weight_decay": schedule.weight_decay},
-        {"params": [p for p in model.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    if schedule.optimiser == "sgd":
-        return torch.optim.SGD(groups, schedule.rate, momentum=0.9)
-    return (torch.optim.AdamW if schedule.optimiser == "adamw" else torch.optim.Adam)(groups, fused=True)
 
 
 @dataclass(frozen=True)
@@ -192,8 +180,9 @@ def _shuffle(count: int, seed: int, turn: int) -> list[int]:
     return np.random.default_rng((seed, turn)).permutation(count).tolist()
 
 
-def _best(history: Sequence[dict[str, float]]) -> dict[str, float]:
-    return max(history, key=lambda row: (row["validation"], row["step"]))
+def _chosen(history: Sequence[dict[str, float]], noise: float) -> dict[str, float]:
+    best = max(row["validation"] for row in history)
+    return [row for row in history if row["validation"] >= best - noise][-1]
 
 
 def _save(
@@ -202,8 +191,6 @@ def _save(
     history = progress["history"]
     # The state is written last: a kill before it repeats these steps, and loses no best network.
     if history and history[-1]["step"] == progress["step"]:
-        if _best(history) is history[-1]:
-            runs.save_checkpoint(out / runs.MODEL, model.state_dict(), card)
         runs.write_curves(out, history)
     tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
     for index, state in optimiser.state_dict()["state"].items():

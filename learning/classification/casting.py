@@ -7,13 +7,13 @@ every size and projection.
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import torch
-from safetensors.numpy import load_file, save
+from safetensors.numpy import load_file
 from scipy.spatial.transform import Rotation
 
 from geometry.arrays import Floats
@@ -24,8 +24,8 @@ from geometry.sphere.signal import Shape
 from hurwitz import batch
 from hurwitz.batch_files import content_key, naming
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, atomic
-from learning.cache import default_cache
+from hurwitz.files import PathLike
+from learning.cache import default_cache, store
 
 CACHE_VERSION = 1
 _MEANS = np.array([0.7, 0.6, 0.6, 0.5, 0.8, 0.5, 0, 0, 0, 0, 0, 0], np.float32)
@@ -41,6 +41,7 @@ class Casting:
         gluing: The cover of the toric projection.
         normals: Add the normals of mesh and hull to the paper's six channels.
         relief: Add a channel that draws the steps and creases of the mesh, however shallow.
+        points: Add the coordinates of each hit. A periodic network cannot tell which way a pixel looks.
         rotation: Every shape, in testing too, is turned at random about the z axis, or any.
         shift: The longest random shift, in radii.
         stretch: Each axis is scaled by a random factor within this much of 1.
@@ -52,6 +53,7 @@ class Casting:
     size: int = 128
     normals: bool = False
     relief: bool = False
+    points: bool = False
     rotation: Literal["none", "z", "any"] = "none"
     shift: float = 0.1
     stretch: float = 0.0
@@ -101,7 +103,11 @@ class CastImages:
 
     @property
     def channels(self) -> int:
-        return 6 + 6 * self.casting.normals + self.casting.relief
+        return 6 + 6 * self.casting.normals + self.casting.relief + 3 * self.casting.points
+
+    @cached_property
+    def _directions(self) -> Floats:
+        return self.rays.directions.T.astype(np.float32, order="C").reshape(3, self.casting.size, -1)
 
     def state(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
         return {}, {"directions": torch.tensor(self.rays.directions, dtype=torch.float32)}
@@ -129,7 +135,9 @@ class CastImages:
         np.subtract(signal, _MEANS[: len(rows), None, None], out=image[: len(rows)])
         image[: len(rows)] /= _DEVIATIONS[: len(rows), None, None]
         if casting.relief:
-            image[-1] = _relief((1 - signal[0]) * signal[1], casting.periodic)
+            image[len(rows)] = _relief((1 - signal[0]) * signal[1], casting.periodic)
+        if casting.points:
+            np.multiply(self._directions, 3 - 3 * signal[0], out=image[-3:])
         return torch.from_numpy(image)
 
 
@@ -151,6 +159,5 @@ def _cached(folder: Path, source: Path) -> Path:
     if not target.exists():
         shape = Shape.of(read_mesh(source))
         arrays = {"vertices": shape.vertices.astype(np.float32), "faces": shape.faces, "hull": shape.hull}
-        with atomic(target) as path:
-            path.write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
+        store(target, arrays)
     return target

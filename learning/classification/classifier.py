@@ -38,7 +38,12 @@ _BLANKS: dict[str, Recipe] = {
 def build_network(recipe: Recipe, images: Images, classes: int, pretrained: bool) -> nn.Module:
     """The recipe's network, carrying whatever tensors its images need."""
     model = networks.classifier(
-        recipe.network, images.channels, classes, periodic=recipe.signal.periodic, pretrained=pretrained
+        recipe.network,
+        images.channels,
+        classes,
+        periodic=recipe.signal.periodic,
+        pretrained=pretrained,
+        drop_path=recipe.drop_path,
     )
     for name, tensor in images.state()[1].items():
         model.register_buffer(name, tensor)

@@ -68,7 +68,7 @@ def run(
     for error in errors if accelerator().is_main_process else ():
         print(f"left out: {error}", file=sys.stderr)
     train, validation, readable = (
-        [item for item in shapes if item.split == s] for s in ("train", "val", "test")
+        [item for item in shapes if item.split == s] for s in ("train", "validation", "test")
     )
     classes = sorted({item.label for item in train})
     if len(classes) < 2 or not validation:
@@ -78,15 +78,16 @@ def run(
     images = recipe.signal.measure([shapes[item] for item in train])
     card |= {"classes": classes, "inputs": images.state()[0], "data": _digest(train + validation, shapes)}
     labels = _labels(train, classes)
-    weights = len(labels) / len(classes) / np.bincount(labels) if recipe.balance else np.ones(len(classes))
+    drawn = _evenly(labels) if recipe.balance else np.arange(len(train))
 
     def validate(model: nn.Module) -> float:
         logits = Classifier(model, recipe, images, classes).logits([shapes[item] for item in validation], 1)
         scores = accuracies(validation, logits.argmax(axis=1) == _labels(validation, classes))
         return scores["class_accuracy" if recipe.balance else "accuracy"]
 
-    example = partial(_example, images, [shapes[item] for item in train], labels, weights)
-    task = Task(len(train), example, partial(_loss, recipe.smoothing), validate, _collate)
+    noise = 0.25 / math.sqrt(len(validation))  # the standard error of an accuracy of 93%
+    example = partial(_example, images, [shapes[train[n]] for n in drawn], labels[drawn])
+    task = Task(len(drawn), example, partial(_loss, recipe), validate, _collate, noise)
     build = partial(build_network, recipe, images, len(classes), pretrained=not (out / runs.STATE).exists())
     model, training = fit(build, task, recipe.schedule, out, card, seed)
 
@@ -162,23 +163,28 @@ def _digest(items: Sequence[Item], shapes: dict[Item, Any]) -> str:
     return hashlib.sha256(repr(keys).encode()).hexdigest()[:32]
 
 
+def _evenly(labels: Ints) -> Ints:
+    """Indices that repeat the members of each class until it is as large as the largest."""
+    counts = np.bincount(labels)
+    return np.concatenate([np.resize(np.flatnonzero(labels == n), counts.max()) for n in range(len(counts))])
+
+
 def _example(
-    images: Images,
-    shapes: Sequence[Any],
-    labels: Ints,
-    weights: Floats,
-    index: int,
-    generator: np.random.Generator,
-) -> tuple[Tensor, int, float]:
-    return images.example(shapes[index], generator), int(labels[index]), float(weights[labels[index]])
+    images: Images, shapes: Sequence[Any], labels: Ints, index: int, generator: np.random.Generator
+) -> tuple[Tensor, int]:
+    return images.example(shapes[index], generator), int(labels[index])
 
 
-def _collate(examples: list[tuple[Tensor, int, float]]) -> tuple[Tensor, Tensor, Tensor]:
-    images, labels, weights = zip(*examples, strict=True)
-    return stack(images), torch.tensor(labels), torch.tensor(weights)
+def _collate(examples: list[tuple[Tensor, int]]) -> tuple[Tensor, Tensor]:
+    images, labels = zip(*examples, strict=True)
+    return stack(images), torch.tensor(labels)
 
 
-def _loss(smoothing: float, model: nn.Module, batch: Sequence[Tensor]) -> Tensor:
-    images, labels, weights = batch
-    losses = nn.functional.cross_entropy(model(images), labels, reduction="none", label_smoothing=smoothing)
-    return (weights * losses).mean()
+def _loss(recipe: Recipe, model: nn.Module, batch: Sequence[Tensor]) -> Tensor:
+    images, labels = batch
+    entropy = partial(nn.functional.cross_entropy, label_smoothing=recipe.smoothing)
+    if not recipe.mixup:
+        return entropy(model(images), labels)
+    share = torch.distributions.Beta(recipe.mixup, recipe.mixup).sample().item()
+    logits = model(images.flip(0).lerp_(images, share))
+    return share * entropy(logits, labels) + (1 - share) * entropy(logits, labels.flip(0))

@@ -9,18 +9,23 @@ from learning.classification.layouts import benchmark_folders
 from learning.classification.recipes import RayRecipe
 from learning.recipes import Schedule, choose
 
+_RICH = Casting(size=96, normals=True, relief=True, points=True, stretch=0.15, mirror=True)
+
 PRESETS = {
     "quick": RayRecipe(
         schedule=Schedule(400, batch=64, rate=1e-3, epochs=2),
         network="convnext_atto.d2_in1k",
-        signal=Casting(size=96, normals=True, relief=True, stretch=0.15, mirror=True),
+        signal=_RICH,
         votes=4,
     ),
     "cpu": RayRecipe(
-        schedule=Schedule(2000, batch=64, rate=5e-4, epochs=4),
-        network="convnext_pico.d1_in1k",
-        signal=Casting(size=128, normals=True, relief=True, stretch=0.15, mirror=True),
-        votes=8,
+        schedule=Schedule(8000, batch=32, rate=7e-4, epochs=8),
+        network="convnext_atto.d2_in1k",
+        signal=_RICH,
+        votes=12,
+        mixup=0.2,
+        drop_path=0.1,
+        validation=0.05,
     ),
     "paper": RayRecipe(
         schedule=Schedule(1, batch=16, optimiser="adam", rate=5e-4, weight_decay=0, decay=0.995, epochs=300),

@@ -10,15 +10,24 @@ from learning.periodic import make_periodic
 
 
 def classifier(
-    name: str, channels: int, classes: int, *, periodic: bool = True, pretrained: bool = False
+    name: str,
+    channels: int,
+    classes: int,
+    *,
+    periodic: bool = True,
+    pretrained: bool = False,
+    drop_path: float = 0.0,
 ) -> nn.Module:
     """A timm model. A name with a tag, such as resnet18.a1_in1k, can start from those weights."""
     if not timm.is_model(name):
         raise InputError(f"timm has no network {name!r}")
     if name == "inception_v3":
         return inception(channels, classes, periodic=periodic)
+    options: Any = {"in_chans": channels, "num_classes": classes, "drop_path_rate": drop_path or None}
     try:
-        model = timm.create_model(name, pretrained and "." in name, in_chans=channels, num_classes=classes)
+        model = timm.create_model(name, pretrained and "." in name, **options)
+    except TypeError as error:
+        raise InputError(f"{name} has no residual blocks to skip; set drop_path=0 ({error})") from error
     except (RuntimeError, OSError) as error:
         raise InputError(f"no weights for {name}; drop the tag to train from scratch ({error})") from error
     return make_periodic(model) if periodic else model

@@ -13,6 +13,7 @@ from torch import nn
 
 from hurwitz.errors import InputError
 from learning import runs, trainer
+from learning.optimisers import build_optimiser
 from learning.periodic import make_periodic
 from learning.processes import accelerator, spread
 from learning.recipes import Schedule, choose
@@ -26,8 +27,14 @@ def example(index, generator):
 
 
 def build(dropout=0.0):
-    layers = nn.Conv2d(2, 4, 3, bias=False), nn.BatchNorm2d(4), nn.ReLU(), nn.Dropout(dropout)
-    return make_periodic(nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(4, 2)))
+    layers = (
+        nn.Conv2d(2, 9, 3, bias=False),
+        nn.BatchNorm2d(9),
+        nn.ReLU(),
+        nn.Conv2d(9, 12, 1),
+        nn.Dropout(dropout),
+    )
+    return make_periodic(nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(12, 2)))
 
 
 def loss(model, batch):
@@ -54,19 +61,20 @@ def test_a_run_learns_and_records_itself(tmp_path):
     assert (tmp_path / "curves.png").exists()
 
 
-def test_the_best_network_is_kept_and_not_the_last(tmp_path):
+@pytest.mark.parametrize(("noise", "kept"), [(0.0, 1), (0.3, 1), (0.5, 2)])
+def test_the_best_network_is_kept_unless_a_later_one_is_as_good_within_noise(tmp_path, noise, kept):
     scores, seen = iter([0.1, 0.9, 0.5]), []
 
     def scripted(model):
         seen.append(model[0].weight.clone())
         return next(scores)
 
-    model, facts = trainer.fit(build, replace(TASK, validate=scripted), SCHEDULE, tmp_path, CARD)
-    assert facts["chosen_step"] == 8
-    assert torch.equal(model[0].weight, seen[1])
+    model, facts = trainer.fit(build, replace(TASK, validate=scripted, noise=noise), SCHEDULE, tmp_path, CARD)
+    assert facts["chosen_step"] == 4 * (kept + 1)
+    assert torch.equal(model[0].weight, seen[kept])
 
 
-@pytest.mark.parametrize("optimiser", ["adamw", "sgd"])
+@pytest.mark.parametrize("optimiser", ["adamw", "muon", "sgd"])
 def test_a_resumed_run_is_the_uninterrupted_run(tmp_path, optimiser):
     schedule, calls = replace(SCHEDULE, optimiser=optimiser), []
 
@@ -85,6 +93,24 @@ def test_a_resumed_run_is_the_uninterrupted_run(tmp_path, optimiser):
     trainer.fit(lambda: build(0.3), TASK, schedule, tmp_path / "whole", CARD)
     cut, whole = (runs.read_weights(tmp_path / name / runs.STATE) for name in ("cut", "whole"))
     torch.testing.assert_close(cut, whole)
+
+
+@pytest.mark.parametrize("shape", [(12, 40), (40, 12)])
+def test_a_muon_step_has_the_gradients_singular_vectors_and_even_singular_values(shape):
+    layer = nn.Linear(*shape)
+    before, gradient = (
+        layer.weight.detach().clone(),
+        torch.randn(shape[::-1]) * torch.linspace(0.1, 1, shape[0]),
+    )
+    layer.weight.grad, layer.bias.grad = gradient.clone(), torch.ones_like(layer.bias)
+    bias = layer.bias.detach().clone()
+    optimiser = build_optimiser(layer, replace(SCHEDULE, optimiser="muon", weight_decay=0))
+    optimiser.step()
+    rate, (left, _, right) = optimiser.param_groups[0]["lr"], torch.linalg.svd(gradient, full_matrices=False)
+    core = left.T @ (before - layer.weight.detach()) @ right.T / (rate * 0.2 * 40**0.5)
+    assert 0.6 < core.diag().min() < core.diag().max() < 1.25
+    assert (core - core.diag().diag()).abs().max() < 1e-3
+    torch.testing.assert_close(layer.bias.detach(), bias - rate)
 
 
 def test_another_run_is_never_overwritten(tmp_path):

@@ -36,6 +36,11 @@ class Mesh:
         """One number for each unordered pair of vertices."""
         return np.minimum(first, second) * len(self.vertices) + np.maximum(first, second)
 
+    @property
+    def centres(self) -> Floats:
+        """(m, 3) the mean of each face's corners."""
+        return self.vertices[self.faces].mean(axis=1)
+
     @cached_property
     def area_vectors(self) -> Floats:
         """(m, 3) face normals, each as long as its face's area."""

@@ -22,8 +22,7 @@ LIGHT = np.array([0.27, 0.36, 0.89])
 
 def view_axes(mesh: Mesh) -> Floats:
     """(3, 3) columns right, up and towards the eye. The eye looks along the mesh's thinnest direction."""
-    centres = mesh.vertices[mesh.faces].mean(axis=1)
-    towards = np.linalg.eigh(np.cov(centres.T, aweights=mesh.areas + 1e-300))[1][:, 0]
+    towards = np.linalg.eigh(np.cov(mesh.centres.T, aweights=mesh.areas + 1e-300))[1][:, 0]
     towards *= np.sign(towards[np.abs(towards).argmax()])
     up = np.eye(3)[2 if abs(towards[1]) > 0.6 else 1]
     right = np.cross(up, towards) / np.linalg.norm(np.cross(up, towards))

@@ -16,11 +16,17 @@ def coarsen(mesh: Mesh, points: Ints, parent: Ints, target: int) -> tuple[Mesh, 
     """
     fixed, on_tree = parent < 0, on_paths(points, parent)
     fixed[points] = True
-    tails, twins, parent = mesh.tails.copy(), mesh.twins.copy(), np.where(on_tree, parent, -1).astype(int)
+    coarse, kept, parent = collapse(mesh, fixed, np.where(on_tree, parent, -1), target)
+    return coarse, np.searchsorted(kept, points), parent
+
+
+def collapse(mesh: Mesh, fixed: Bools, parent: Ints, target: int) -> tuple[Mesh, Ints, Ints]:
+    """The coarse mesh, the old number of each of its vertices, and the forest `parent` on it."""
+    tails, twins, parent = mesh.tails.copy(), mesh.twins.copy(), parent.astype(int)
     _collapse(mesh.vertices, tails, twins, parent, fixed, float(np.median(mesh.lengths[::7])), target)
     kept, faces = np.unique(tails[twins >= 0], return_inverse=True)
     parent = np.where(parent[kept] < 0, -1, np.searchsorted(kept, parent[kept]))
-    return Mesh(mesh.vertices[kept], faces.reshape(-1, 3)), np.searchsorted(kept, points), parent
+    return Mesh(mesh.vertices[kept], faces.reshape(-1, 3)), kept, parent
 
 
 @njit(cache=True)

@@ -22,13 +22,14 @@ from scipy.sparse import csr_array
 import geometry
 from geometry.arrays import Ints
 from geometry.gluings import parse_cover
+from geometry.simplify import Simplified, simplify
 from hurwitz import batch
 from hurwitz.batch_files import content_key
 from hurwitz.errors import InputError, TooLarge
 from hurwitz.files import PathLike, write_file
 from learning.features import FEATURE_VERSION, reshaped, vertex_features
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 MAX_SIZE = 2048
 WEIGHT_UNIT = 1 / 65535
 _NEGLIGIBLE = 0.03
@@ -167,11 +168,14 @@ def _missing(shape: Shape, wanted: dict[str, int]) -> dict[str, set[int]]:
 
 def _fill(cover: Cover, wanted: dict[str, int], shape: Shape) -> None:
     missing, rule = _missing(shape, wanted), None if cover.branch_points == "auto" else cover.branch_points
+    given = geometry.read_mesh(shape.source)
+    simple = _simplified(given, cover.size)
     best = geometry.flatten(
-        geometry.read_mesh(shape.source), cover.gluing, method=cover.method, branch_points=rule
+        simple.mesh if simple else given, cover.gluing, method=cover.method, branch_points=rule
     )
+    donor = simple.donor_face[best.surface.donor_face] if simple else best.surface.donor_face
     flatten = partial(geometry.flatten, best.surface, cover.gluing, method=cover.method)
-    topology = {"faces": best.mesh.faces.astype(np.int32), "donor": best.surface.donor_face.astype(np.int32)}
+    topology = {"faces": best.mesh.faces.astype(np.int32), "donor": donor.astype(np.int32)}
     for form in missing["form"]:
         mesh = (
             reshaped(best.mesh, zlib.crc32(best.mesh.faces.tobytes() + best.mesh.vertices.tobytes()) + form)
@@ -190,7 +194,18 @@ def _fill(cover: Cover, wanted: dict[str, int], shape: Shape) -> None:
         weights = np.rint(raster.weights.clip(0, 1) / WEIGHT_UNIT).astype(np.uint16)
         store(shape.folder / f"raster-{number}", {"face": raster.face, "weights": weights})
         if number in missing["lift"]:
-            store(shape.folder / f"lift-{number}", _pruned(toric.lift_matrix(cover.size)))
+            lift = toric.lift_matrix(cover.size, "vertices" if simple else "faces")
+            lift = _pruned(simple.to_input @ _pruned(lift) if simple else lift)
+            parts = {"weights": lift.data, "pixels": lift.indices, "starts": lift.indptr}
+            store(shape.folder / f"lift-{number}", parts)
+
+
+def _simplified(mesh: geometry.Mesh, size: int) -> Simplified | None:
+    """A mesh with three faces a pixel, in place of one that has over twice as many."""
+    faces = 3 * max(size, 64) ** 2
+    if len(mesh.faces) <= 2 * faces:
+        return None
+    return simplify(mesh, geometry.repair.to_surface(mesh), faces // 2)
 
 
 def _reordered(points: Ints, number: int) -> list[int]:
@@ -199,18 +214,14 @@ def _reordered(points: Ints, number: int) -> list[int]:
     return list(next(islice(orders, number * 7919 % factorial(min(len(points), 8)), None)))
 
 
-def _pruned(lift: csr_array) -> dict[str, np.ndarray]:
+def _pruned(lift: csr_array) -> csr_array:
     lift = csr_array(lift, dtype=np.float32)
     lift.sum_duplicates()
     largest = np.maximum.reduceat(lift.data, lift.indptr[:-1])
     lift.data[lift.data < _NEGLIGIBLE * np.repeat(largest, np.diff(lift.indptr))] = 0
     lift.eliminate_zeros()
     weights = lift.data / np.repeat(lift.sum(axis=1), np.diff(lift.indptr))
-    return {
-        "weights": weights,
-        "pixels": lift.indices.astype(np.int32),
-        "starts": lift.indptr.astype(np.int32),
-    }
+    return csr_array((weights, lift.indices.astype(np.int32), lift.indptr.astype(np.int32)), lift.shape)
 
 
 def store(path: Path, arrays: Mapping[str, np.ndarray]) -> None:

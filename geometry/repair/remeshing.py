@@ -100,7 +100,7 @@ def _discs(draft: Draft) -> Ints:
     These are Voronoi cells in a metric where creases are wide, so that borders follow them.
     """
     own, across = np.arange(len(draft.tails)) // 3, draft.twins // 3
-    centres, normals = draft.vertices[draft.faces].mean(axis=1), draft.area_vectors / draft.areas[:, None]
+    centres, normals = draft.centres, draft.area_vectors / draft.areas[:, None]
     bends = ((normals[own] - normals[across]) ** 2).sum(axis=1)
     bends[bends > 3.9] = 100  # Gmsh cannot tell apart the two sides of a fold.
     graph = csr_array((np.linalg.norm(centres[own] - centres[across], axis=1) + bends / 20, (own, across)))

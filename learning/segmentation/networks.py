@@ -77,6 +77,16 @@ class UNet(nn.Module):
         return functional.interpolate(logits, image.shape[-2:], mode="bilinear")
 
 
+class Ensemble(nn.ModuleList):
+    """Networks that each learn from their own part of a batch, and then average their logits."""
+
+    def forward(self, image: Tensor) -> Tensor:
+        if self.training:
+            parts = image.tensor_split(len(self))
+            return torch.cat([member(part) for member, part in zip(self, parts, strict=True)])
+        return torch.stack([member(image).float() for member in self]).mean(dim=0)
+
+
 def build(
     name: str, widths: Sequence[int], channels: int, classes: int, pretrained: bool
 ) -> tuple[nn.Module, int]:

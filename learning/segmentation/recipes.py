@@ -19,6 +19,7 @@ class Recipe:
         forms: Versions of each training mesh: itself, and copies with other proportions.
         network: "unet", "paper", or a timm model to use as the encoder.
         widths: Channels at each level of the U-Net.
+        members: Networks in an ensemble. They share out each batch.
         loss: Cross-entropy on the "surface" after lifting, on "pixels", on "both", or on pixels
             "weighted" so that every class counts equally.
         balance: Draw equally from the collections that make up a benchmark.
@@ -36,6 +37,7 @@ class Recipe:
     forms: int = 1
     network: str = "unet"
     widths: tuple[int, ...] = (48, 64, 96, 128, 192)
+    members: int = 1
     pretrained: bool = True
     periodic: bool = True
     loss: Literal["surface", "pixels", "both", "weighted"] = "both"
@@ -47,9 +49,11 @@ class Recipe:
     validation: float = 0.05
 
     def __post_init__(self) -> None:
-        require_positive(self, "maps", "forms", "votes", "validation")
+        require_positive(self, "maps", "forms", "members", "votes", "validation")
         if not (self.features and self.widths and min(self.widths) > 0):
             raise InputError("features and widths must not be empty, and widths must be positive")
+        if self.schedule.batch % self.members:
+            raise InputError(f"a batch of {self.schedule.batch} cannot be split among {self.members} members")
         if max(self.validation, self.smoothing) >= 1:
             raise InputError("validation and smoothing must be below 1")
 
@@ -62,9 +66,17 @@ class Recipe:
 _JITTERED = Augmentation(jitter=0.15, drop=0.05)
 
 PRESETS = {
-    "quick": Recipe(Schedule(steps=3000), Cover(size=64), _JITTERED, maps=2, forms=6),
+    "quick": Recipe(
+        Schedule(steps=2000, optimiser="muon", rate=6e-3), Cover(size=64), _JITTERED, maps=2, forms=6
+    ),
     "cpu": Recipe(
-        Schedule(steps=5000, batch=32, rate=5e-3), Cover(size=96), _JITTERED, maps=4, forms=16, votes=16
+        Schedule(steps=4000, batch=32, optimiser="muon", rate=6e-3),
+        Cover(size=64),
+        _JITTERED,
+        maps=4,
+        forms=16,
+        members=4,
+        votes=24,
     ),
     # Section 5.4 and Appendix D. `steps` follows the data: 50 passes over 120 images a mesh.
     "paper": Recipe(

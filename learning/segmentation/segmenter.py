@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -23,11 +24,14 @@ from learning.views import EVERY_FACE, Inputs, stack
 
 
 def build_network(recipe: Recipe, channels: int, classes: int) -> nn.Module:
-    network, stride = networks.build(recipe.network, recipe.widths, channels, classes, recipe.pretrained)
+    build = partial(networks.build, recipe.network, recipe.widths, channels, classes, recipe.pretrained)
+    network, stride = build()
     if recipe.cover.size % stride:
         raise InputError(
             f"size must be a multiple of the network's stride, {stride}, not {recipe.cover.size}"
         )
+    if recipe.members > 1:
+        network = networks.Ensemble([network, *(build()[0] for _ in range(recipe.members - 1))])
     return make_periodic(network) if recipe.periodic else network
 
 

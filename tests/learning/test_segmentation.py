@@ -17,13 +17,13 @@ from scipy.spatial.transform import Rotation
 import geometry
 import learning
 from geometry.io import write_mesh
-from geometry.shapes import sphere
+from geometry.shapes import sphere, subdivide
 from learning import cache, runs
-from learning.features import VECTORS, vertex_features
+from learning.features import VECTORS, _girth, vertex_features
 from learning.segmentation import data
 from learning.segmentation.networks import PaperUNet
 from learning.segmentation.recipes import PRESETS
-from learning.segmentation.segmenter import build_network
+from learning.segmentation.segmenter import Segmenter, build_network
 from learning.views import EVERY_FACE, Augmentation, Inputs
 
 SMALL = {
@@ -163,6 +163,29 @@ def test_each_network_commutes_with_shifts_unless_padded_with_zeros(name):
         assert ((moved - output.roll(PaperUNet.stride, -1)).abs().max() < 1e-5) == periodic
 
 
+def test_an_ensembles_members_learn_apart_and_vote_together(eggs, tmp_path):
+    metrics = learning.train(eggs, "cpu", tmp_path, **SMALL | {"widths": (8, 16), "batch": 8, "members": 2})
+    network, image = Segmenter.load(tmp_path).network, torch.randn(2, 49, 32, 32)
+    assert metrics["face_accuracy"] > 0.85
+    first, second = (member(image) for member in network)
+    assert not torch.allclose(first, second, atol=0.01)
+    torch.testing.assert_close(network(image), (first + second) / 2)
+    network.train()(image)[0].sum().backward()
+    assert [bool(member.head.bias.grad.any()) for member in network] == [True, False]
+
+
+def test_thickness_and_girth_measure_a_rod():
+    rod = trimesh.creation.capsule(height=12, radius=1, count=[16, 24]).subdivide_to_size(0.6)
+    rod = geometry.repair.to_surface(geometry.Mesh(rod.vertices, rod.faces)).mesh
+    features, scale = vertex_features(rod), np.sqrt(rod.areas.sum())
+    side = np.abs(rod.vertices[:, 2] - rod.vertices[:, 2].mean()) < 5
+    np.testing.assert_allclose(np.median(np.exp(features["thickness"][side, 0])) * scale, 1, rtol=0.1)
+    limb = _girth(
+        geometry.Mesh(rod.vertices / scale, rod.faces), np.abs(rod.vertices[None, :, 2] + 9) / scale
+    )
+    np.testing.assert_allclose(np.median(np.exp(limb[side, 2]) - 0.03) * scale, 2 * np.pi, rtol=0.1)
+
+
 def test_features_ignore_position_and_size_and_follow_rotations():
     mesh, turn = egg(0)[0], Rotation.random(random_state=5)
     moved = vertex_features(geometry.Mesh(100 * turn.apply(mesh.vertices) + 7, mesh.faces))
@@ -193,6 +216,20 @@ def test_a_fine_mesh_is_supervised_on_a_sample_of_its_faces(eggs, monkeypatch):
     assert np.array_equal(view.lift @ pixels.ravel() > 0.5, faces)
     assert len(faces) == 50
     assert np.abs(shapes[0].arrays(1)["heat"] - shapes[0].arrays(0)["heat"]).max() > 0.01
+
+
+def test_a_mesh_far_finer_than_its_image_is_simplified_and_still_labelled_face_by_face(trained, tmp_path):
+    mesh, labels = egg(0)
+    for _ in range(4):
+        mesh, labels = subdivide(mesh), labels.repeat(4)
+    write_mesh(path := tmp_path / "fine.ply", geometry.Mesh(mesh.vertices, mesh.faces[:-1]))
+    [shape] = cache.all_shapes(cache.prepare([path], replace(COVER, size=64), 1, 1))
+    assert len(shape.arrays()["faces"]) < len(labels) / 6
+    pixels = labels[shape.arrays()["donor"][shape.raster(0)[0]]]
+    assert np.mean((shape.lift(0) @ pixels > 6.5) == (labels[:-1] == 10)) > 0.98
+    [outcome] = learning.predict(trained, [path], tmp_path)
+    assert not outcome.error
+    assert np.mean(np.loadtxt(tmp_path / "fine.predicted.txt") == labels[:-1]) > 0.8
 
 
 def test_image_labels_and_lift_move_together(eggs):

@@ -1,6 +1,6 @@
-"""Speed of periodic padding, of lifting, and of a training step of each segmentation preset.
+"""Speed of periodic padding, of lifting, and of a training step of segmentation.
 
-Usage: python -m benchmarks.training DATA [PRESET...], where DATA holds human_seg and human_sig17_samples.
+Usage: python -m benchmarks.training DATA, where DATA holds human_seg and human_sig17_samples.
 """
 
 import shutil
@@ -36,9 +36,9 @@ def seconds(forward):
 
 def padding():
     """A pass of the quick preset's U-Net, beside zero padding and torch's circular padding."""
-    image, times = torch.randn(8, 64, 64, 34, device=accelerator().device).permute(0, 3, 1, 2), {}
+    image, times = torch.randn(8, 64, 64, 49, device=accelerator().device).permute(0, 3, 1, 2), {}
     for mode in ("zeros", "circular", "make_periodic"):
-        network = on_device(networks.build("unet", PRESETS["quick"].widths, 34, 8, False)[0])
+        network = on_device(networks.build("unet", PRESETS["quick"].widths, 49, 8, False)[0])
         if mode == "make_periodic":
             learning.make_periodic(network)
         for layer in network.modules():
@@ -63,31 +63,21 @@ def lifting(data):
 
 
 def preset(data, name):
-    """The trainer's own rate: `paper` on the two full-resolution humans, the others on 24 simplified ones."""
+    """The trainer's own rate, on 24 simplified humans and on two at full resolution."""
     with TemporaryDirectory() as scratch:
-        folder, settings = Path(scratch, "data"), {"steps": STEPS, "epochs": 1, "votes": 1, "maps": 2}
-        if name == "paper":
-            shutil.copytree(data / "human_sig17_samples", folder)
-            settings["steps"] = STEPS if torch.cuda.is_available() else 3
-        else:
-            folder.mkdir()
-            for mesh in sorted((data / "human_seg/train").iterdir())[::16]:
-                shutil.copy(mesh, folder)
-                shutil.copy(data / "human_seg/seg" / f"{mesh.stem}.eseg", folder)
-        facts = learning.train(folder, name, Path(scratch, "run"), cache=Path(scratch), **settings)[
-            "training"
-        ]
-    step = facts["training_seconds"] / facts["steps"]
-    print(
-        f"{name} on {facts['device']}: {facts['examples_per_second']:.2f} images/s, "
-        f"{facts['loading_share']:.1%} loading, {PRESETS[name].schedule.steps * step / 60:,.1f} minutes"
-    )
+        (simplified := Path(scratch, "simplified")).mkdir()
+        for mesh in sorted((data / "human_seg/train").iterdir())[::16]:
+            shutil.copy(mesh, simplified)
+            shutil.copy(data / "human_seg/seg" / f"{mesh.stem}.eseg", simplified)
+        for folder in (simplified, data / "human_sig17_samples"):
+            short = {"steps": STEPS, "epochs": 1, "votes": 1, "maps": 2, "forms": 2, "cache": Path(scratch)}
+            facts = learning.train(folder, name, Path(scratch, f"run-{folder.name}"), **short)["training"]
+            rate, loading = facts["examples_per_second"], facts["loading_share"]
+            print(f"{name}, {folder.name}, on {facts['device']}: {rate:.1f} images/s, {loading:.1%} loading")
 
 
 if __name__ == "__main__":
-    data, names = Path(sys.argv[1]), sys.argv[2:]
-    if not names:
-        padding()
-        lifting(data)
-    for name in names or ["quick", "cpu"]:
-        preset(data, name)
+    data = Path(sys.argv[1])
+    padding()
+    lifting(data)
+    preset(data, "quick")

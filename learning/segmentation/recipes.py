@@ -67,7 +67,7 @@ _JITTERED = Augmentation(jitter=0.15, drop=0.05)
 
 PRESETS = {
     "quick": Recipe(
-        Schedule(steps=2000, optimiser="muon", rate=6e-3), Cover(size=64), _JITTERED, maps=2, forms=6
+        Schedule(steps=1500, optimiser="muon", rate=6e-3), Cover(size=64), _JITTERED, maps=2, forms=6
     ),
     "cpu": Recipe(
         Schedule(steps=4000, batch=32, optimiser="muon", rate=6e-3),

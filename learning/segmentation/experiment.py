@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from geometry.arrays import Ints
+from hurwitz.errors import InputError
 from learning import runs, trainer
 from learning.features import FEATURE_VERSION
 from learning.lifting import product
@@ -62,6 +63,10 @@ def run(
         "data": collection.digest(),
         "labels": collection.labels,
     }
+    if schedule.batch % (shares := recipe.members * accelerator().num_processes):
+        raise InputError(
+            f"a batch of {schedule.batch} cannot be split into {shares}, a part for each member and process"
+        )
     runs.check_folder(out, card)
     build_network(replace(recipe, pretrained=False), 3, classes)  # A bad name or size is refused at once.
 

@@ -52,8 +52,6 @@ class Recipe:
         require_positive(self, "maps", "forms", "members", "votes", "validation")
         if not (self.features and self.widths and min(self.widths) > 0):
             raise InputError("features and widths must not be empty, and widths must be positive")
-        if self.schedule.batch % self.members:
-            raise InputError(f"a batch of {self.schedule.batch} cannot be split among {self.members} members")
         if max(self.validation, self.smoothing) >= 1:
             raise InputError("validation and smoothing must be below 1")
 

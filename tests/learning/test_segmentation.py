@@ -128,6 +128,7 @@ def test_mistakes_are_named_before_any_map_is_made(covers, eggs, tmp_path):
     assert "holds no meshes" in message("reproduce", "humans", "--data", tmp_path)
     assert "expected 1 to 8" in message("reproduce", "humans", "--data", eggs)
     assert "multiple of the network's stride" in message("train", eggs, *sets(size=35))
+    assert "cannot be split into 3" in message("train", eggs, *sets(members=3))
     assert "no network 'resnet1'" in message("train", eggs, *sets(network="resnet1"))
     shutil.copytree(eggs, tmp_path / "cut")
     (tmp_path / "cut/test/egg0.txt").write_text("3\n10\n")

@@ -53,6 +53,31 @@ def test_the_papers_inception_commutes_with_shifts_by_its_stride():
     torch.testing.assert_close(shifted, features.roll((1, 2), (2, 3)))
 
 
+def test_the_cpu_recipe_learns_uneven_classes_with_mixup(learn, folder, tmp_path):
+    data = shutil.copytree(folder, tmp_path / "data")
+    for number in range(2):
+        (data / "rod" / "train" / f"rod{number}.obj").unlink()
+    metrics, _ = learn("reproduce", "modelnet", "--data", data, "--preset", "cpu", votes=2)
+    assert metrics["accuracy"] == 1 and metrics["recipe"]["mixup"] > 0
+
+
+def test_the_points_channels_lie_on_the_shape(folder, tmp_path):
+    from learning.classification.casting import Casting
+
+    casting = Casting(size=32, points=True)
+    (rod,) = casting.prepare([path := folder / "rod" / "test" / "rod4.obj"], cache=tmp_path)
+    points, sides = casting.measure([]).vote(rod.value, 0)[-3:].flatten(1).T / 3, trimesh.load(path).extents
+    corner = 0.99 * sides / np.linalg.norm(sides)
+    np.testing.assert_allclose((points.abs().numpy() / corner).max(axis=1), 1, atol=1e-3)
+
+
+def test_stl_copies_of_closed_shapes_are_drawn_as_surfaces(learn, folder, tmp_path):
+    for path in folder.glob("*/*/*.obj"):
+        (copy := tmp_path / "data" / path.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+        trimesh.load(path).export(copy.with_suffix(".stl"))
+    assert "features" in learn("train", tmp_path / "data", steps=2, maps=1)[0]["recipe"]
+
+
 def test_modelnet_counts_a_corrupt_test_shape_as_wrong(learn, folder, tmp_path):
     data = shutil.copytree(folder, tmp_path / "data")
     for split in ("train", "test"):

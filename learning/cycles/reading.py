@@ -28,7 +28,8 @@ HEADINGS = [
     ("node1", "node2"),
     ("vertex1", "vertex2"),
 ]
-INTEGER = re.compile(r"[+-]?\d+(\.0*(e\+?0+)?)?|[+-]?\d\.\d+e\+\d+", re.IGNORECASE)
+INTEGER = re.compile(r"[+-]?\d+(\.0*(e0+)?)?|[+-]?\d+(\.\d*)?e\+\d+", re.IGNORECASE)
+CELL_ERROR = re.compile(r'\s*"?(#N/A|#NAME\?|#(?:DIV/0|REF|VALUE|NUM|NULL)!)')
 
 
 def _is_integer(word: str) -> bool:
@@ -108,6 +109,9 @@ def read_graph(path: PathLike, *, one_way: bool = False) -> MappingGraph:
     heading such as "source,target" picks the columns.
     """
     text = unicodedata.normalize("NFC", read_text(path)).replace("\xa0", " ")
+    for number, line in enumerate(text.splitlines(), 1):
+        if broken := CELL_ERROR.match(line):  # It would pass for a comment, and its edge be lost.
+            raise InputError(f"{path}: line {number}: {broken[1]} is a spreadsheet's error, not a vertex")
     uncommented = (re.sub(r"^\s*\"?([#%]|```).*|\s#\s.*", "", line) for line in text.splitlines())
     lines = [(number, line) for number, line in enumerate(uncommented, 1) if line.strip()]
     tagged = any(re.match(r"\s*(EDGE_SE|VERTEX_SE)[23]", line, re.IGNORECASE) for _, line in lines)

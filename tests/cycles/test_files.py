@@ -70,6 +70,7 @@ def test_names(tmp_path):
         ("source,target\n", "no edges"),
         ("1 2\n2 3\n3\n", "line 3: an edge needs two vertices"),
         (table("{} {}\n") + "1 2.5\n", "line 7: the other vertices are whole numbers"),
+        ("0,1\n#REF!,2\n2,0\n", "line 2: #REF! is a spreadsheet's error"),
         ("0 1 1\n1 0 1\n1 1 0\n", "adjacency matrix"),
         ("EDGE_SE2 0 1 0 0 0\nEDGE_SE2 1\n", "line 2: EDGE_SE2 must be followed by 2"),
     ],
@@ -146,3 +147,8 @@ def test_example(capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "choose_cycles.py"))
     conditions = [float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()[:3]]
     assert conditions == sorted(conditions, reverse=True)
+
+
+def test_a_vertex_in_scientific_notation_is_its_number(covers, tmp_path):
+    (tmp_path / "graph.csv").write_text("0E+00,1\n1E+00,20\n2E+01,0\n")
+    assert "3 vertices, 3 edges" in covers("cycles", tmp_path / "graph.csv", "-o", tmp_path / "out.json").out

@@ -12,7 +12,7 @@ from hurwitz.errors import InputError
 from hurwitz.files import files_under, read_text
 from learning.splits import SPLITS, place_of
 
-_OFFICIAL = {"train": "train", "validation": "val", "test": "test"}
+SHREC17_SPLITS = {"train": "train", "validation": "val", "test": "test"}
 """SHREC17's name for each split."""
 
 
@@ -76,7 +76,7 @@ def shrec17_table(path: Path, split: str | None = None) -> list[Item]:
             raise InputError(f"{path}: {name!r} is not a shape's id")
         # Spreadsheets drop the leading zeros.
         name, part = name.zfill(6), SPLITS[part.lower()]
-        mesh = path.parent / f"{_OFFICIAL[part]}_perturbed" / f"{name}.obj"
+        mesh = path.parent / f"{SHREC17_SPLITS[part]}_perturbed" / f"{name}.obj"
         items.append(Item(name, mesh, label.zfill(8), sublabel.zfill(8), part))
     if len({item.name for item in items}) < len(items):
         raise InputError(f"{path}: an id appears twice")
@@ -87,7 +87,7 @@ def shrec17_items(data: Path) -> list[Item]:
     """The shapes that a SHREC17 folder lists; empty if it has no tables."""
     if (data / "all.csv").exists():
         return shrec17_table(data / "all.csv")
-    tables = {split: data / f"{name}.csv" for split, name in _OFFICIAL.items()}
+    tables = {split: data / f"{name}.csv" for split, name in SHREC17_SPLITS.items()}
     return [item for split, path in tables.items() if path.exists() for item in shrec17_table(path, split)]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from geometry.arrays import Floats
 from hurwitz.errors import InputError
 from hurwitz.files import write_file
-from learning.classification.layouts import Item, shrec17_table
+from learning.classification.layouts import SHREC17_SPLITS, Item, shrec17_table
 
 LONGEST = 1000
 MEASURES = ("P@N", "R@N", "F1@N", "mAP", "NDCG")
@@ -54,7 +54,7 @@ def score_lists(folder: Path, table: Path) -> dict[str, Any]:
         )
     split, count = splits.most_common(1)[0]
     items = [item for item in items if item.split == split]
-    return {"split": split, "queries": len(items), "missing": len(items) - count} | evaluate(
+    return {"split": SHREC17_SPLITS[split], "queries": len(items), "missing": len(items) - count} | evaluate(
         items, read_lists(folder)
     )
 

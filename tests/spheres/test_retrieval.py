@@ -98,3 +98,10 @@ def test_classes_and_splits_are_found(tmp_path, layout):
 def test_a_folder_without_classes_is_named(tmp_path):
     with pytest.raises(InputError, match="two or more classes"):
         class_folders(tmp_path)
+
+
+def test_the_validation_split_is_reported_by_its_official_name(covers, tmp_path):
+    (tmp_path / "all.csv").write_text("id,synsetId,subSynsetId,split\n000001,1,1,val\n")
+    (tmp_path / "lists").mkdir()
+    (tmp_path / "lists" / "000001").write_text("000001\n")
+    assert '"split": "val"' in covers("score", tmp_path / "lists", "--labels", tmp_path / "all.csv").out

@@ -5,7 +5,7 @@ Usage: python -m benchmarks.costs DATA, where DATA holds human_sig17_samples and
 
 import shutil
 import sys
-import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 import learning
+from benchmarks.harness import best_of
 from learning import cycles
 from learning.cycles import correspondence, views
 from learning.cycles.experiments import functional
@@ -32,12 +33,6 @@ INCEPTION_IMAGES = {
 
 def row(name, work, unit, rate):
     print(f"| {name} | {work:,.0f} {unit} | {rate:.3g} | {work / rate / 3600:,.1f} |", flush=True)
-
-
-def seconds(function, *arguments, **options):
-    start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
 
 
 def humans(data, scratch):
@@ -62,17 +57,15 @@ def functional_maps(data, scratch):
     choice = cycles.choose_cycles(cycles.random_graph(100, recipe.neighbours), trees=1)
     maps = np.tile(np.eye(recipe.basis), (choice.graph.size, 1, 1))
     short = {"strength": recipe.strength, "steps": STEPS, "batch": recipe.batch, "device": DEVICE, "seed": 0}
-    rate = STEPS / seconds(functional.optimise, choice, maps, **short)
+    rate = STEPS / best_of(partial(functional.optimise, choice, maps, **short), 1)
     row("`correspondence`, FAUST", CHOICES * recipe.steps, "steps", rate)
 
 
 def view_networks(data, scratch):
     """By the difference of two runs, which leaves out rendering and choosing cycles."""
     small = {"objects": 16, "tests": 1, "warm_up": 1, "device": DEVICE}
-    short, long = (
-        seconds(learning.reproduce, "views", data / "ModelNet10", "paper", scratch, steps=steps, **small)
-        for steps in (1, 1 + 5 * STEPS)
-    )
+    run = partial(learning.reproduce, "views", data / "ModelNet10", "paper", scratch, **small)
+    short, long = (best_of(partial(run, steps=steps), 1) for steps in (1, 1 + 5 * STEPS))
     row("`views`", CHOICES * views.PRESETS["paper"].steps, "steps", CHOICES * 5 * STEPS / (long - short))
 
 

@@ -62,7 +62,7 @@ def lifting(data):
     print(f"lift: {ours * 1000:.1f} ms, {peer / ours:.1f} x as fast as torch's CSR product")
 
 
-def preset(data, name):
+def quick(data):
     """The trainer's own rate, on 24 simplified humans and on two at full resolution."""
     with TemporaryDirectory() as scratch:
         (simplified := Path(scratch, "simplified")).mkdir()
@@ -71,13 +71,13 @@ def preset(data, name):
             shutil.copy(data / "human_seg/seg" / f"{mesh.stem}.eseg", simplified)
         for folder in (simplified, data / "human_sig17_samples"):
             short = {"steps": STEPS, "epochs": 1, "votes": 1, "maps": 2, "forms": 2, "cache": Path(scratch)}
-            facts = learning.train(folder, name, Path(scratch, f"run-{folder.name}"), **short)["training"]
+            facts = learning.train(folder, "quick", Path(scratch, f"run-{folder.name}"), **short)["training"]
             rate, loading = facts["examples_per_second"], facts["loading_share"]
-            print(f"{name}, {folder.name}, on {facts['device']}: {rate:.1f} images/s, {loading:.1%} loading")
+            print(f"quick, {folder.name}, on {facts['device']}: {rate:.1f} images/s, {loading:.1%} loading")
 
 
 if __name__ == "__main__":
     data = Path(sys.argv[1])
     padding()
     lifting(data)
-    preset(data, "quick")
+    quick(data)

@@ -50,7 +50,9 @@ class Muon(torch.optim.AdamW):
             for weight in group["params"]:
                 if weight.grad is None or weight.ndim < 2 or min(weight.shape[:2]) <= 8:
                     continue
-                momentum = self.state[weight].setdefault("momentum_buffer", torch.zeros_like(weight))
+                if not (state := self.state[weight]):
+                    state["momentum_buffer"] = torch.zeros_like(weight)
+                momentum = state["momentum_buffer"]
                 ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
                 with autocast(self.precision):
                     update = orthogonalised(ahead).reshape(weight.shape)

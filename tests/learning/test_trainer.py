@@ -97,6 +97,7 @@ def test_a_resumed_run_is_the_uninterrupted_run(tmp_path, optimiser):
 
 @pytest.mark.parametrize("shape", [(12, 40), (40, 12)])
 def test_a_muon_step_has_the_gradients_singular_vectors_and_even_singular_values(shape):
+    torch.manual_seed(0)
     layer = nn.Linear(*shape)
     before, gradient = (
         layer.weight.detach().clone(),

@@ -19,7 +19,7 @@ import hurwitz
 import learning
 from benchmarks.harness import COVERS, best_of, process
 from geometry import jobs, shapes
-from hurwitz import tabulation
+from hurwitz.tabulation import generate
 from learning import cycles
 from learning.classification import retrieval
 
@@ -48,9 +48,9 @@ def algebra_cases():
             ["types", degree, "--points", 3],
             lambda d=degree: list(hurwitz.types(d, points=3)),
         )
-    for points, degree in ((4, 6), tabulation.PAPER_RANGE):
+    for points, degree in ((4, 6), generate.PAPER_RANGE):
         arguments = ["table", "--max-points", points, "--max-degree", degree, "-o", "tables"]
-        yield f"k {points}, d {degree}", arguments, partial(tabulation.table_files, points, degree)
+        yield f"k {points}, d {degree}", arguments, partial(generate.table_files, points, degree)
 
 
 def figures():

@@ -15,8 +15,7 @@ import torch
 import learning
 from benchmarks.harness import best_of
 from learning import cycles
-from learning.cycles import correspondence, views
-from learning.cycles.experiments import functional
+from learning.cycles.experiments import correspondence, functional, views
 from learning.segmentation import recipes
 
 DEVICE, STEPS = ("cuda", 100) if torch.cuda.is_available() else ("cpu", 3)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import geometry
-from geometry.comparison import SIZES, round_trip_error
+from geometry.figures.comparison import SIZES, round_trip_error
 from hurwitz.errors import InputError
 from hurwitz.files import files_under
 

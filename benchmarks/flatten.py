@@ -15,8 +15,8 @@ from scipy.sparse.linalg import splu
 
 import geometry
 from benchmarks.harness import COVERS, best_of, process
-from geometry.branch_points import Landscape
-from geometry.layout import Layout
+from geometry.cover.branch_points import Landscape
+from geometry.cover.layout import Layout
 
 
 def whole_job(mesh, method):

@@ -14,10 +14,10 @@ from torch import nn
 import geometry
 import learning
 from benchmarks.harness import best_of
-from learning.processes import accelerator, autocast
 from learning.segmentation import networks
 from learning.segmentation.recipes import PRESETS
-from learning.trainer import on_device
+from learning.training.processes import accelerator, autocast
+from learning.training.trainer import on_device
 
 STEPS = 50
 

@@ -59,7 +59,7 @@ class Recipe:
             image = toric.to_image(signal.values, self.size, signal.on, self.antialias)
         geometry.save_map(target, toric, image, on=signal.on if signal else "faces")
         if self.preview:
-            geometry.pictures.preview(target.with_suffix(".png"), toric, image)
+            geometry.figures.pictures.preview(target.with_suffix(".png"), toric, image)
         return ", ".join(toric.surface.repairs)
 
 
@@ -98,7 +98,7 @@ def lift_file(
 
     The default is where the map's own signal was, or faces. Returns how many were written, and on what.
     """
-    from geometry.mapfile import read_image, signal_place
+    from geometry.io.mapfile import read_image, signal_place
 
     refuse_overwriting(target, map_file, image_file)
     toric, on = geometry.load_map(map_file), on or signal_place(map_file)

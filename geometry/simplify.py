@@ -6,14 +6,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from geometry.arrays import Ints
+from geometry.cover.proxy import collapse
+from geometry.image.mixing import mixture
 from geometry.mesh import Mesh
-from geometry.proxy import collapse
 from geometry.repair.draft import Draft
 from geometry.repair.findings import Findings
 from geometry.repair.nearest import nearest_points
 from geometry.repair.slivers import mend_slivers
 from geometry.surface import Surface
-from geometry.transfer import mixture
 
 
 @dataclass(frozen=True, eq=False)

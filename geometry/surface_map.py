@@ -8,12 +8,12 @@ from scipy.sparse import csr_array
 
 from geometry.arrays import Bools, Floats, Ints, sums
 from geometry.distortion import Distortion, measure
-from geometry.lift import face_lift, vertex_lift
+from geometry.image.lift import face_lift, vertex_lift
+from geometry.image.mixing import averaging, mixture, transfer
+from geometry.image.raster import Raster, rasterise
 from geometry.limits import check_size
 from geometry.mesh import Mesh
-from geometry.raster import Raster, rasterise
 from geometry.surface import Surface
-from geometry.transfer import averaging, mixture, transfer
 from hurwitz import Gluing
 from hurwitz.errors import InputError
 

@@ -80,7 +80,7 @@ class Gluing:
         return len(self.permutations)
 
     @property
-    def kind(self) -> Ramification:
+    def type(self) -> Ramification:
         return Ramification(map(perm.cycle_type, self.permutations))
 
     @property
@@ -99,7 +99,7 @@ class Gluing:
     @property
     def genus(self) -> int | None:
         """The genus of the cover, or None if the tuple is not valid."""
-        return self.kind.genus if self.is_valid else None
+        return self.type.genus if self.is_valid else None
 
     @property
     def automorphisms(self) -> int:
@@ -134,7 +134,7 @@ class Gluing:
         >>> Gluing.parse("(1,2),(2,3)").conjugator(Gluing.parse("(1,3),(2,3)"))
         (0, 2, 1)
         """
-        if self.kind != other.kind:
+        if self.type != other.type:
             return None
         by = perm.product([perm.inverse(self._canonical_order()), other._canonical_order()])
         return by if self.conjugate(by) == other else None

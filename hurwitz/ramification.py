@@ -100,10 +100,10 @@ class Ramification:
         return f"Ramification.parse({str(self)!r})"
 
 
-Kind = Ramification | str | Iterable[Iterable[int]]
+TypeLike = Ramification | str | Iterable[Iterable[int]]
 
 
-def as_ramification(kind: Kind) -> Ramification:
+def as_ramification(kind: TypeLike) -> Ramification:
     if isinstance(kind, Ramification):
         return kind
     return Ramification.parse(kind) if isinstance(kind, str) else Ramification(kind)

@@ -8,15 +8,16 @@ from math import factorial, gcd, prod
 
 import numpy as np
 
-from hurwitz import counting, stacks
-from hurwitz.automaton import Block
-from hurwitz.characters import class_size, partition_count
-from hurwitz.enumeration import Enumeration, Plan, unpack
+from hurwitz.counting import counts
+from hurwitz.counting.characters import class_size, partition_count
+from hurwitz.enumeration import stacks
+from hurwitz.enumeration.automaton import Block
+from hurwitz.enumeration.classes import Enumeration, Plan, unpack
 from hurwitz.errors import InputError, TooLarge
+from hurwitz.finding import exceptional
 from hurwitz.gluing import Gluing
 from hurwitz.permutations import sheet_code, standard
-from hurwitz.ramification import Kind, as_ramification
-from hurwitz.search import exceptional
+from hurwitz.ramification import TypeLike, as_ramification
 
 _MAX_KEPT = 100_000_000
 
@@ -27,7 +28,7 @@ _MAX_SEARCHED = 30_000_000
 """A bound on the edges that drawing by rank may search: also about a minute."""
 
 
-def sample(kind: Kind, count: int = 1, seed: int | None = 0) -> list[Gluing]:
+def sample(kind: TypeLike, count: int = 1, seed: int | None = 0) -> list[Gluing]:
     """Independent draws, in each of which every conjugacy class is exactly as likely as any other.
 
     >>> [gluing.genus for gluing in sample("[[1^5,5]^5]", 3, seed=1)]
@@ -41,7 +42,7 @@ def sample(kind: Kind, count: int = 1, seed: int | None = 0) -> list[Gluing]:
         raise TooLarge(
             f"at most {_MAX_KEPT // (kind.points * kind.degree):,} samples of this type fit in one list"
         )
-    expected, rng = counting.count(kind), random.Random(seed)
+    expected, rng = counts.count(kind), random.Random(seed)
     if not expected.classes:
         raise exceptional(kind)
     plan = Plan(kind)
@@ -85,7 +86,7 @@ def _by_rejection(plan: Plan, most: int, tries: int, rng: random.Random) -> Iter
 
     That meets a class in proportion to 1 / automorphisms, so it is kept in proportion to automorphisms.
     """
-    degree, generator = plan.kind.degree, np.random.default_rng(rng.getrandbits(128))
+    degree, generator = plan.type.degree, np.random.default_rng(rng.getrandbits(128))
     rows = min(tries + 64, 1 + 200_000 // degree)
     sheets = np.tile(np.arange(degree, dtype=sheet_code(degree)), (rows, 1))
     first, *middle = (

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from hurwitz import permutations as perm
 from hurwitz.gluing import Gluing
 from hurwitz.notation import format_permutation
-from hurwitz.ramification import Kind, as_ramification
+from hurwitz.ramification import TypeLike, as_ramification
 
 
 class Condition(NamedTuple):
@@ -14,20 +14,20 @@ class Condition(NamedTuple):
     detail: str
 
 
-def verify(gluing: Gluing, kind: Kind | None = None) -> list[Condition]:
+def verify(gluing: Gluing, kind: TypeLike | None = None) -> list[Condition]:
     """The three conditions of Theorem 1. Where no type is given, the tuple's own is taken.
 
     >>> verify(Gluing.parse("(1,2,3),(1,2,3)"))[1]
     Condition(name='product one', holds=False, detail='left to right, the product is (1,3,2)')
     """
-    wanted = gluing.kind if kind is None else as_ramification(kind)
-    same = wanted == gluing.kind
+    wanted = gluing.type if kind is None else as_ramification(kind)
+    same = wanted == gluing.type
     product = f"left to right, the product is {format_permutation(perm.product(gluing.permutations))}"
     if not gluing.is_product_one and Gluing(gluing.permutations[::-1]).is_product_one:
         product += "; right to left it is one, so reverse the tuple"
     orbits = len(perm.orbits(gluing.permutations))
     return [
-        Condition("cycle types", same, str(wanted) if same else f"{gluing.kind}, not {wanted}"),
+        Condition("cycle types", same, str(wanted) if same else f"{gluing.type}, not {wanted}"),
         Condition("product one", gluing.is_product_one, product),
         Condition("transitive", orbits == 1, f"{orbits} orbit{'s' * (orbits > 1)} on {gluing.degree} sheets"),
     ]

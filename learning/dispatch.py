@@ -13,8 +13,8 @@ BENCHMARKS = {
     "modelnet": "learning.classification.modelnet",
     "shrec17": "learning.classification.shrec17",
     "shrec11": "learning.classification.shrec11",
-    "correspondence": "learning.cycles.correspondence",
-    "views": "learning.cycles.views",
+    "correspondence": "learning.cycles.experiments.correspondence",
+    "views": "learning.cycles.experiments.views",
 }
 TASKS = {"segmentation": "learning.segmentation.folder", "classification": "learning.classification.folder"}
 _EXTRA = ("torch", "timm", "accelerate", "safetensors")
@@ -59,7 +59,7 @@ def predict(
     run: PathLike, meshes: Sequence[PathLike], out: PathLike | None = None, **options: Any
 ) -> Iterator[Any]:
     """Apply a trained run; yield a `hurwitz.batch.Outcome` a mesh, whose value is a line for the user."""
-    task = _load("learning.runs", "read_card")(run)["task"]
+    task = _load("learning.training.runs", "read_card")(run)["task"]
     if task not in TASKS:
         raise InputError(f"{run}: a {task} run does not label meshes")
     folder = Path(out or (Path(run) if Path(run).is_dir() else Path(run).parent) / "predictions")

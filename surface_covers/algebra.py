@@ -1,6 +1,5 @@
 """Commands on ramification types and gluings."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -8,15 +7,11 @@ from pathlib import Path
 import click
 
 import hurwitz
+from surface_covers.algebra_options import degree_option, json_option, parse_type, show, type_argument
 from surface_covers.options import FOLDER, PATH, batch_options
 
 _TEXT_FORMATS = ["text", "jsonl", "gap", "magma", "sage", "matlab"]
 
-_type = click.argument("words", metavar="TYPE", nargs=-1, required=True)
-_degree = click.option(
-    "--degree", type=click.IntRange(min=1), help="The number of sheets, so that fixed points can be left out."
-)
-_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 _seed = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 _output = click.option(
     "-o",
@@ -32,18 +27,6 @@ _format = click.option(
 )
 
 
-def _kind(words: tuple[str, ...], degree: int | None) -> "hurwitz.Ramification":
-    sys.set_int_max_str_digits(0)  # A count can have more digits than Python prints by default.
-    kind = hurwitz.Ramification.parse(" ".join(words), degree)
-    kind.check()
-    return kind
-
-
-def _show(fields: dict, as_json: bool) -> None:
-    lines = (f"{key.replace('_', ' ')}: {value}" for key, value in fields.items())
-    click.echo(json.dumps(fields) if as_json else "\n".join(lines))
-
-
 def _emit(gluings: "list[hurwitz.Gluing]", output: Path | None, form: str | None) -> None:
     if output:
         hurwitz.save(output, gluings, form)
@@ -54,23 +37,23 @@ def _emit(gluings: "list[hurwitz.Gluing]", output: Path | None, form: str | None
 
 
 @click.command()
-@_type
-@_degree
-@_json
+@type_argument
+@degree_option
+@json_option
 def count(words: tuple[str, ...], degree: int | None, as_json: bool) -> None:
     """Count the covers of a TYPE such as "[[1^5,5]^5]", exactly."""
-    kind = _kind(words, degree)
+    kind = parse_type(words, degree)
     found = hurwitz.count(kind)
     counts = {"classes": found.classes, "hurwitz_number": str(found.hurwitz_number)}
-    _show({"type": str(kind), "genus": kind.genus, **counts}, as_json)
+    show({"type": str(kind), "genus": kind.genus, **counts}, as_json)
 
 
 @click.command("enumerate")
-@_type
+@type_argument
 @_output
 @_format
 @click.option("--limit", type=click.IntRange(min=0), help="Stop after this many classes.")
-@_degree
+@degree_option
 @batch_options
 def enumerate_(
     words: tuple[str, ...],
@@ -82,7 +65,7 @@ def enumerate_(
     scheduler: str | None,
 ) -> None:
     """Write one gluing from each conjugacy class of a TYPE."""
-    kind = _kind(words, degree)
+    kind = parse_type(words, degree)
     if "numpy" not in sys.modules:  # Starting BLAS threads, which go unused, can take longer than the search.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     written = hurwitz.write_classes(
@@ -93,12 +76,12 @@ def enumerate_(
 
 
 @click.command()
-@_type
+@type_argument
 @_output
 @_format
 @_seed
-@_degree
-@_json
+@degree_option
+@json_option
 def find(
     words: tuple[str, ...],
     output: Path | None,
@@ -111,33 +94,33 @@ def find(
 
     Exits with 1 if no cover exists, and with 2 if the type is too large to decide.
     """
-    gluing = hurwitz.find(_kind(words, degree), seed)
+    gluing = hurwitz.find(parse_type(words, degree), seed)
     if output or not as_json:
         _emit([gluing], output, form)
     if as_json:
-        fields = {"type": str(gluing.kind), "genus": gluing.genus, "gluing": gluing.permutations}
-        _show({**fields, "cycles": str(gluing)}, as_json)
+        fields = {"type": str(gluing.type), "genus": gluing.genus, "gluing": gluing.permutations}
+        show({**fields, "cycles": str(gluing)}, as_json)
 
 
 @click.command()
-@_type
+@type_argument
 @click.option("-n", "--count", "draws", type=click.IntRange(min=1), default=1, show_default=True)
 @_output
 @_format
 @_seed
-@_degree
+@degree_option
 def sample(
     words: tuple[str, ...], draws: int, output: Path | None, form: str | None, seed: int, degree: int | None
 ) -> None:
     """Draw gluings of a TYPE, every conjugacy class with the same chance."""
-    _emit(hurwitz.sample(_kind(words, degree), draws, seed), output, form)
+    _emit(hurwitz.sample(parse_type(words, degree), draws, seed), output, form)
 
 
 @click.command()
 @click.argument("words", metavar="TUPLE", nargs=-1, required=True)
 @click.option("--type", "wanted", help="The type that the tuple should have.")
-@_degree
-@_json
+@degree_option
+@json_option
 def verify(words: tuple[str, ...], wanted: str | None, degree: int | None, as_json: bool) -> int:
     """Check a TUPLE such as "(1,2,3),(1,2,3),(1,2,3)" against Theorem 1.
 
@@ -150,25 +133,11 @@ def verify(words: tuple[str, ...], wanted: str | None, degree: int | None, as_js
     valid = all(condition.holds for condition in conditions)
     if as_json:
         verdicts = {name.replace(" ", "_"): holds for name, holds, _ in conditions}
-        _show({"type": str(gluing.kind), **verdicts, "valid": valid, "genus": gluing.genus}, as_json)
+        show({"type": str(gluing.type), **verdicts, "valid": valid, "genus": gluing.genus}, as_json)
     else:
         verdicts_text = {name: f"{'yes' if holds else 'NO'} ({detail})" for name, holds, detail in conditions}
-        _show({**verdicts_text, "genus": gluing.genus if gluing.is_valid else "none"}, as_json)
+        show({**verdicts_text, "genus": gluing.genus if gluing.is_valid else "none"}, as_json)
     return 0 if valid else 1
-
-
-@click.command()
-@_type
-@_degree
-@_json
-def orbits(words: tuple[str, ...], degree: int | None, as_json: bool) -> None:
-    """Braid orbits and monodromy groups of the covers of a TYPE."""
-    from hurwitz.typesetting import orbit_cells
-
-    found = hurwitz.braid_orbits(_kind(words, degree))
-    summary = found.summary()
-    fields = {"type": str(found.kind), "genus": found.kind.genus, "classes": len(found.classes)}
-    _show(fields | (summary if as_json else orbit_cells(summary)), as_json)
 
 
 @click.command()
@@ -196,22 +165,22 @@ def table(max_points: int, max_degree: int, output: Path | None, check: bool) ->
     Prints the table. JSON, Markdown and LaTeX files go to the folder given; without one, the default range
     renews tables/ in a checkout, and nothing else is written.
     """
-    from hurwitz import tabulation
+    from hurwitz.tabulation import generate
 
-    if check and not output and (max_points, max_degree) != tabulation.PAPER_RANGE:
+    if check and not output and (max_points, max_degree) != generate.PAPER_RANGE:
         raise click.UsageError("the shipped tables have the default range; name the folder to check with -o")
-    files = tabulation.table_files(max_points, max_degree)
+    files = generate.table_files(max_points, max_degree)
     click.echo(files["gluings.md"], nl=False)
     if check:
-        stale = tabulation.stale_tables(files, output)
+        stale = generate.stale_tables(files, output)
         for path in stale:
             click.echo(f"covers: {path} is missing or differs from the search", err=True)
         click.echo(f"{len(files) - len(stale)} of {len(files)} files are up to date", err=True)
         return 1 if stale else 0
-    if folder := output or tabulation.default_folder(max_points, max_degree):
-        tabulation.write_tables(files, folder)
+    if folder := output or generate.default_folder(max_points, max_degree):
+        generate.write_tables(files, folder)
     click.echo(f"wrote {len(files)} files to {folder}" if folder else "-o FOLDER saves the table", err=True)
     return 0
 
 
-COMMANDS: list[click.Command] = [table, count, enumerate_, find, sample, verify, orbits, types]
+COMMANDS: list[click.Command] = [table, count, enumerate_, find, sample, verify, types]

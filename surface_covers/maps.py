@@ -139,7 +139,7 @@ def export(map_file: Path, out: Path) -> None:
 @click.option("-o", "--out", type=FOLDER, default="tables", show_default=True)
 def defaults(out: Path) -> None:
     """Measure each type's gluings again, and write the shortlists."""
-    from geometry.defaults import write_defaults
+    from geometry.cover.defaults import write_defaults
 
     click.echo("\n".join(map(str, write_defaults(out))))
 

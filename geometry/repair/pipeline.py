@@ -8,9 +8,9 @@ from geometry.repair.draft import Draft
 from geometry.repair.findings import Findings
 from geometry.repair.handles import genus, remove_handles
 from geometry.repair.holes import close_holes
+from geometry.repair.index_maps import attach
 from geometry.repair.manifold import to_manifold
 from geometry.repair.slivers import mend_slivers
-from geometry.repair.transfer import attach
 from geometry.repair.weld import weld
 from geometry.surface import Surface
 from hurwitz.errors import InputError

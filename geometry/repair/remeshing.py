@@ -13,10 +13,10 @@ from geometry.io.solids import run_gmsh
 from geometry.mesh import Mesh
 from geometry.repair.draft import Draft
 from geometry.repair.findings import Findings
+from geometry.repair.index_maps import attach
 from geometry.repair.nearest import nearest_points
 from geometry.repair.pipeline import repair
 from geometry.repair.slivers import longest_sides, mend_slivers
-from geometry.repair.transfer import attach
 from geometry.surface import Surface
 from hurwitz.errors import InputError
 

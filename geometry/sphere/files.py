@@ -75,8 +75,8 @@ def write_preview(path: PathLike, mesh: "Mesh", image: "Floats") -> None:
     from matplotlib.figure import Figure
     from matplotlib.patches import Circle
 
+    from geometry.figures.pictures import draw_surface, save
     from geometry.mesh import Mesh
-    from geometry.pictures import draw_surface, save
     from geometry.sphere.signal import CHANNELS, Shape
 
     figure = Figure(figsize=(11, 4.6), layout="constrained")

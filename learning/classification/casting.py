@@ -25,7 +25,7 @@ from hurwitz import batch
 from hurwitz.batch_files import content_key, naming
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike
-from learning.cache import default_cache, store
+from learning.data.cache import default_cache, store
 
 CACHE_VERSION = 1
 _MEANS = np.array([0.7, 0.6, 0.6, 0.5, 0.8, 0.5, 0, 0, 0, 0, 0, 0], np.float32)

@@ -13,16 +13,16 @@ from tqdm import tqdm
 from geometry.arrays import Floats
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike
-from learning import runs
-from learning.cache import Cover
 from learning.classification import networks
 from learning.classification.casting import CastImages, Casting
 from learning.classification.drawing import Drawing, DrawnImages
 from learning.classification.recipes import RayRecipe, Recipe, SurfaceRecipe
-from learning.processes import accelerator, autocast, spread
-from learning.recipes import Schedule, choose
-from learning.trainer import on_device
-from learning.views import Augmentation, stack
+from learning.data.cache import Cover
+from learning.data.inputs import Augmentation, stack
+from learning.training import runs
+from learning.training.processes import accelerator, autocast, spread
+from learning.training.settings import Schedule, choose
+from learning.training.trainer import on_device
 
 Images = CastImages | DrawnImages
 

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 
 from hurwitz import batch
-from learning import cache
-from learning.features import Feature
-from learning.recipes import require_positive
-from learning.views import Augmentation, Inputs
+from learning.data import cache
+from learning.data.features import Feature
+from learning.data.inputs import Augmentation, Inputs
+from learning.training.settings import require_positive
 
 
 @dataclass(frozen=True)

@@ -17,15 +17,15 @@ from torch import Tensor, nn
 from geometry.arrays import Floats, Ints
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike
-from learning import runs
 from learning.classification import search
 from learning.classification.classifier import Classifier, Images, build_network
 from learning.classification.layouts import Item, with_validation
 from learning.classification.recipes import RayRecipe, Recipe, SurfaceRecipe
-from learning.processes import accelerator
-from learning.recipes import settings_of
-from learning.trainer import Task, fit
-from learning.views import stack
+from learning.data.inputs import stack
+from learning.training import runs
+from learning.training.processes import accelerator
+from learning.training.settings import settings_of
+from learning.training.trainer import Task, fit
 
 AnyRecipe = TypeVar("AnyRecipe", RayRecipe, SurfaceRecipe)
 

@@ -16,8 +16,8 @@ from hurwitz.errors import InputError
 from learning.classification import experiment, shrec11, shrec17
 from learning.classification.classifier import Classifier
 from learning.classification.layouts import Item, class_folders
-from learning.recipes import choose
-from learning.runs import write_json
+from learning.training.runs import write_json
+from learning.training.settings import choose
 
 _PRESETS: dict[str, Any] = {"rays": shrec17.PRESETS, "surface": shrec11.PRESETS}
 _PASSES = {"quick": 60, "cpu": 300, "paper": 100}

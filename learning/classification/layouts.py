@@ -10,7 +10,7 @@ import numpy as np
 from geometry.io import MESH_SUFFIXES
 from hurwitz.errors import InputError
 from hurwitz.files import files_under, read_text
-from learning.splits import SPLITS, place_of
+from learning.data.splits import SPLITS, place_of
 
 SHREC17_SPLITS = {"train": "train", "validation": "val", "test": "test"}
 """SHREC17's name for each split."""

@@ -7,7 +7,7 @@ from learning.classification import experiment
 from learning.classification.casting import Casting
 from learning.classification.layouts import benchmark_folders
 from learning.classification.recipes import RayRecipe
-from learning.recipes import Schedule, choose
+from learning.training.settings import Schedule, choose
 
 _RICH = Casting(size=96, normals=True, relief=True, points=True, stretch=0.15, mirror=True)
 

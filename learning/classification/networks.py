@@ -6,7 +6,7 @@ import timm
 from torch import nn
 
 from hurwitz.errors import InputError
-from learning.periodic import make_periodic
+from learning.nn.periodic import make_periodic
 
 
 def classifier(

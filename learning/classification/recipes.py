@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hurwitz.errors import InputError
 from learning.classification.casting import Casting
 from learning.classification.drawing import Drawing
-from learning.recipes import Schedule, require_positive
+from learning.training.settings import Schedule, require_positive
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from hurwitz.errors import InputError
 from hurwitz.files import PathLike, atomic
 from learning.classification.classifier import Classifier
 from learning.classification.layouts import Item
-from learning.processes import accelerator
+from learning.training.processes import accelerator
 
 INDEX = "index.npz"
 FORMAT_VERSION = 1

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from learning.cache import Cover
 from learning.classification import experiment, modelnet
 from learning.classification.drawing import Drawing
 from learning.classification.layouts import benchmark_folders
 from learning.classification.recipes import SurfaceRecipe
-from learning.features import Feature
-from learning.recipes import Schedule, choose
-from learning.views import Augmentation
+from learning.data.cache import Cover
+from learning.data.features import Feature
+from learning.data.inputs import Augmentation
+from learning.training.settings import Schedule, choose
 
 _INTRINSIC: tuple[Feature, ...] = ("heat", "waves", "geodesics", "curvature")
 

@@ -11,8 +11,8 @@ from hurwitz.errors import InputError
 from learning.classification import experiment, modelnet, retrieval
 from learning.classification.layouts import Item, benchmark_folders, shrec17_items
 from learning.classification.recipes import RayRecipe
-from learning.processes import accelerator
-from learning.recipes import choose
+from learning.training.processes import accelerator
+from learning.training.settings import choose
 
 
 def _rotated(preset: str, **changes: Any) -> RayRecipe:

@@ -10,14 +10,14 @@ import numpy as np
 
 from geometry.arrays import Floats, Ints
 from hurwitz.errors import InputError, TooLarge
-from learning.cycles import exact
 from learning.cycles.bases import PAIRS, tree_pool
 from learning.cycles.consistency import missing
 from learning.cycles.cycleset import CycleSet
 from learning.cycles.graph import MappingGraph
-from learning.cycles.program import Objective, Program
 from learning.cycles.reading import GraphLike, as_graph
 from learning.cycles.sampling import importance_sample, sampling_probabilities
+from learning.cycles.solvers import exact
+from learning.cycles.solvers.program import Objective, Program
 from learning.cycles.space import DENSE, Space, Spectrum, Terms, edge_indices, spectrum
 from learning.cycles.trees import fundamental_basis
 
@@ -70,7 +70,7 @@ def _shortlist(
     program: Program, pool: CycleSet, basis: CycleSet, count: int, floored: bool, rng: np.random.Generator
 ) -> CycleSet:
     """The most useful cycles that, with the part of C_min that they need, number at most `count`."""
-    from learning.cycles import frobenius
+    from learning.cycles.solvers import frobenius
 
     ranked = pool.take(frobenius.select(program, pool, count, rng))
 
@@ -87,7 +87,7 @@ def _approximate(
     program: Program, cycles: CycleSet, basis: CycleSet, rng: np.random.Generator
 ) -> tuple[CycleSet, Floats]:
     """The Frobenius fit or its refinement, whichever is better, on cycles that force consistency."""
-    from learning.cycles import frobenius, probes
+    from learning.cycles.solvers import frobenius, probes
 
     weights = frobenius.fit(program, cycles, rng)
     # A zero weight would stay zero, so cycles that consistency needs start from a small one.

@@ -15,11 +15,11 @@ from geometry.arrays import Ints
 from hurwitz.batch_files import content_key
 from hurwitz.errors import InputError, TooLarge
 from hurwitz.files import PathLike
-from learning.cache import Shape, all_shapes, prepare
-from learning.recipes import choose
+from learning.data.cache import Shape, all_shapes, prepare
+from learning.data.inputs import EVERY_FACE, Inputs, View
 from learning.segmentation.layouts import MAX_CLASSES, Item, Truth, class_names, find_items, read_truth
 from learning.segmentation.recipes import PRESETS, Recipe
-from learning.views import EVERY_FACE, Inputs, View
+from learning.training.settings import choose
 
 _LOSS_FACES = 2048
 """The loss on a finer mesh is taken on a sample of its faces, so that a step costs about the same."""

@@ -15,17 +15,17 @@ from torch.nn.functional import cross_entropy
 
 from geometry.arrays import Ints
 from hurwitz.errors import InputError
-from learning import runs, trainer
-from learning.features import FEATURE_VERSION
-from learning.lifting import product
-from learning.processes import accelerator, spread
-from learning.recipes import choose, settings_of
+from learning.data.features import FEATURE_VERSION
+from learning.data.inputs import Inputs, stack
+from learning.nn.lifting import product
 from learning.segmentation import pictures
 from learning.segmentation.data import Collection, Example, Examples, shapes_of
 from learning.segmentation.layouts import Item, Truth
 from learning.segmentation.recipes import PRESETS, Recipe
 from learning.segmentation.segmenter import Segmenter, build_network
-from learning.views import Inputs, stack
+from learning.training import runs, trainer
+from learning.training.processes import accelerator, spread
+from learning.training.settings import choose, settings_of
 
 
 def run(

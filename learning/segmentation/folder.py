@@ -12,7 +12,7 @@ import numpy as np
 from geometry.io import read_mesh, write_mesh, write_signal
 from hurwitz.batch import Outcome
 from hurwitz.batch_files import convert
-from learning.cache import all_shapes, prepare
+from learning.data.cache import all_shapes, prepare
 from learning.segmentation import experiment
 from learning.segmentation.layouts import find_items
 from learning.segmentation.pictures import colours

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from hurwitz.errors import InputError
-from learning import runs
-from learning.processes import accelerator
 from learning.segmentation import experiment
 from learning.segmentation.layouts import Item, find_items
+from learning.training import runs
+from learning.training.processes import accelerator
 
 PARTS = ("head", "hand", "forearm", "upper arm", "torso", "thigh", "shin", "foot")
 

@@ -13,8 +13,8 @@ from geometry.io import MESH_SUFFIXES, read_mesh, read_signal, read_values
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError
 from hurwitz.files import files_under, read_text
-from learning import runs
-from learning.splits import place_of
+from learning.data.splits import place_of
+from learning.training import runs
 
 LABEL_SUFFIXES = (".eseg", ".seg", ".txt", ".csv", ".tsv", ".npy", ".labels", ".annot")
 MAX_CLASSES = 1000

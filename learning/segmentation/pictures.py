@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from geometry.arrays import Floats, Ints
+from geometry.figures.pictures import draw_surface, save
 from geometry.io import read_mesh
-from geometry.pictures import draw_surface, save
 from learning.segmentation.layouts import Item, Truth
 
 _SHOWN = 18

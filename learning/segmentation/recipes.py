@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hurwitz.errors import InputError
-from learning.cache import Cover
-from learning.features import FEATURES, Feature
-from learning.recipes import Schedule, require_positive
-from learning.views import Augmentation
+from learning.data.cache import Cover
+from learning.data.features import FEATURES, Feature
+from learning.data.inputs import Augmentation
+from learning.training.settings import Schedule, require_positive
 
 
 @dataclass(frozen=True)

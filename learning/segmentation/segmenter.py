@@ -11,16 +11,16 @@ from torch import nn
 from geometry.arrays import Floats, Ints
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike
-from learning import runs
-from learning.cache import Shape
-from learning.lifting import lift
-from learning.periodic import make_periodic
-from learning.processes import accelerator, autocast
-from learning.recipes import choose
+from learning.data.cache import Shape
+from learning.data.inputs import EVERY_FACE, Inputs, stack
+from learning.nn.lifting import lift
+from learning.nn.periodic import make_periodic
 from learning.segmentation import networks
 from learning.segmentation.recipes import PRESETS, Recipe
-from learning.trainer import on_device
-from learning.views import EVERY_FACE, Inputs, stack
+from learning.training import runs
+from learning.training.processes import accelerator, autocast
+from learning.training.settings import choose
+from learning.training.trainer import on_device
 
 
 def build_network(recipe: Recipe, channels: int, classes: int) -> nn.Module:

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import hurwitz
 from geometry import Mesh, Surface, shapes
-from geometry.branch_points import Landscape
-from geometry.layout import Layout
+from geometry.cover.branch_points import Landscape
+from geometry.cover.layout import Layout
 
 TORIC_TYPES = [
     "[[3]^3]",

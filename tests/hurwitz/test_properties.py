@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 import hurwitz
-from hurwitz import Gluing, Ramification, automaton, enumeration, sampling
+from hurwitz import Gluing, Ramification, sampling
 from hurwitz import permutations as perm
-from hurwitz.characters import partitions
+from hurwitz.counting.characters import partitions
+from hurwitz.enumeration import automaton
+from hurwitz.enumeration import classes as enumeration
 
 
 @st.composite
@@ -38,7 +40,7 @@ def test_conjugates_share_a_canonical_form(gluing, data):
     other = gluing.conjugate(data.draw(st.permutations(range(gluing.degree))))
     assert other.canonical() == gluing.canonical() == gluing.canonical().canonical()
     assert gluing.conjugate(gluing.conjugator(other)) == other
-    assert (other.kind, other.genus, other.automorphisms) == (gluing.kind, gluing.genus, gluing.automorphisms)
+    assert (other.type, other.genus, other.automorphisms) == (gluing.type, gluing.genus, gluing.automorphisms)
 
 
 @given(tuples(max_degree=5))
@@ -75,11 +77,11 @@ def test_groups(gluing):
 
 @given(gluings(max_points=4, max_degree=6) | gluings(max_points=3, max_degree=9))
 def test_enumeration_has_each_class_once_and_the_right_mass(gluing):
-    found, counted = list(hurwitz.gluings(gluing.kind)), hurwitz.count(gluing.kind)
+    found, counted = list(hurwitz.gluings(gluing.type)), hurwitz.count(gluing.type)
     canonical = {each.canonical() for each in found}
     assert gluing.canonical() in canonical
     assert len(canonical) == len(found) == counted.classes
-    assert all(each.is_valid and each.kind == gluing.kind for each in found)
+    assert all(each.is_valid and each.type == gluing.type for each in found)
     assert sum(Fraction(1, each.automorphisms) for each in canonical) == counted.hurwitz_number
 
 
@@ -100,7 +102,7 @@ def test_large_centralisers(kind):
     found = list(hurwitz.gluings(kind))
     assert len({gluing.canonical() for gluing in found}) == len(found) > 0
     for gluing in found[:: 1 + len(found) // 50]:
-        assert gluing.is_valid and gluing.kind == Ramification.parse(kind)
+        assert gluing.is_valid and gluing.type == Ramification.parse(kind)
         assert gluing.automorphisms == Gluing(gluing.permutations).automorphisms
 
 
@@ -140,7 +142,7 @@ def test_a_wrong_enumeration_is_not_passed_off():
 def test_huge_types_are_lazy(kind):
     found = list(islice(hurwitz.gluings(kind), 20))
     assert len({gluing.canonical() for gluing in found}) == 20
-    assert all(gluing.is_valid and gluing.kind == Ramification.parse(kind) for gluing in found)
+    assert all(gluing.is_valid and gluing.type == Ramification.parse(kind) for gluing in found)
 
 
 @pytest.mark.parametrize("kind", ["[[1,3]^4]", "[[6]^2,[3^2]]", "[[1^2,2],[4],[2^2],[4],[1^2,2]]"])
@@ -159,7 +161,7 @@ def test_sampling_is_uniform_over_classes(kind, by_rejection, monkeypatch):
 @pytest.mark.parametrize("kind", ["[[31]^5]", "[[1^3,2]^60]", "[[1^3,9]^3]"])
 def test_sampling_large_types(kind):
     assert all(
-        gluing.is_valid and gluing.kind == Ramification.parse(kind) for gluing in hurwitz.sample(kind, 5)
+        gluing.is_valid and gluing.type == Ramification.parse(kind) for gluing in hurwitz.sample(kind, 5)
     )
 
 
@@ -172,13 +174,13 @@ def test_find_single_cycles(k, d, extra, highest):
             hurwitz.find(kind)
     else:
         gluing = hurwitz.find(kind)
-        assert gluing.is_valid and gluing.kind == kind
+        assert gluing.is_valid and gluing.type == kind
 
 
 @given(gluings(max_points=5, max_degree=25), st.integers(0, 9))
 def test_find_mixed_types(gluing, seed):
-    found = hurwitz.find(gluing.kind, seed)
-    assert found.is_valid and found.kind == gluing.kind
+    found = hurwitz.find(gluing.type, seed)
+    assert found.is_valid and found.type == gluing.type
 
 
 def test_no_cover_is_not_too_large():
@@ -197,7 +199,7 @@ def test_braid_orbits_against_single_moves(kind):
             queue += [moved] * (moved not in reached)
             reached.add_edge(gluing, moved)
     for component in networkx.connected_components(reached):
-        indices = sorted(orbits.index(gluing) for gluing in component if gluing.kind == orbits.kind)
+        indices = sorted(orbits.index(gluing) for gluing in component if gluing.type == orbits.type)
         assert indices == np.flatnonzero(orbits.full == orbits.full[indices[0]]).tolist()
     assert sorted(map(len, networkx.weakly_connected_components(orbits.graph()))) == orbits.pure_sizes
 
@@ -213,4 +215,4 @@ def test_types_of_a_genus(degree, genus):
 @given(tuples(max_degree=12))
 def test_printed_forms_parse_back(gluing):
     assert Gluing.parse(str(gluing)) == gluing
-    assert Ramification.parse(str(gluing.kind)) == gluing.kind
+    assert Ramification.parse(str(gluing.type)) == gluing.type

@@ -12,8 +12,8 @@ import pytest
 import hurwitz
 from hurwitz import Gluing, Ramification
 from hurwitz import permutations as perm
-from hurwitz.characters import partitions
-from hurwitz.counting import Census
+from hurwitz.counting.characters import partitions
+from hurwitz.counting.counts import Census
 
 TRUTH = json.loads(Path(__file__).with_name("truth.json").read_bytes())
 ROWS = pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_orbits_and_groups(row):
 def test_find(row):
     if row["classes"]:
         gluing = hurwitz.find(row["type"])
-        assert gluing.is_valid and gluing.kind == Ramification(row["type"])
+        assert gluing.is_valid and gluing.type == Ramification(row["type"])
     else:
         with pytest.raises(hurwitz.NoCover):
             hurwitz.find(row["type"])

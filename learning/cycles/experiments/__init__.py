@@ -1,1 +1,1 @@
-"""Parts of the two experiments, `learning.cycles.correspondence` and `learning.cycles.views`."""
+"""The two experiments, shape correspondence and networks between views, and their parts."""

@@ -12,7 +12,7 @@ from learning.cycles.choose import Choice, choose_cycles
 from learning.cycles.graph import MappingGraph
 from learning.cycles.space import checked_weights
 from learning.cycles.trees import fundamental_basis
-from learning.runs import write_json
+from learning.training.runs import write_json
 
 THRESHOLDS = np.linspace(0, 0.18, 37)
 NO_CYCLES = "no cycles"
@@ -45,7 +45,7 @@ def report(out: Path, metrics: dict[str, Any], title: str, error: str) -> dict[s
     """Write metrics.json, with each of its `methods`' mean error at the top, and their curves.png."""
     from matplotlib.figure import Figure
 
-    from geometry.pictures import save
+    from geometry.figures.pictures import save
 
     methods: Mapping[str, Any] = metrics["methods"]
     headline = {f"mean error, {name}": scores["mean_error"] for name, scores in methods.items()}

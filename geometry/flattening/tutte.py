@@ -1,0 +1,111 @@
+"""The Tutte embedding of a toric cover: Equations 11-14 of Appendix G, for any positive weights.
+
+Points of the plane are complex numbers u + iv. Each node has one unknown position, and a sheet's rim
+adds fixed lattice vectors to it, so Equations 13 and 14 hold by construction and the system is the
+cover's own Laplacian. Positive weights make the map a bijection (Gortler, Gotsman and Thurston, 2006).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geometry.arrays import Complexes, Floats, Ints, sums
+from geometry.cover.glue import Cover
+from geometry.flattening.cholesky import Pattern, analyse
+from geometry.flattening.dissect import elimination_blocks
+from geometry.flattening.periods import rim_shifts
+from geometry.laplacian import half_cotangents
+
+NEGATIVE_WEIGHT = 0.01
+"""What the paper's code puts in place of a cotangent weight that is not positive."""
+
+LARGEST_WEIGHT = 1e7
+"""Beyond this, a sliver's weight would round its neighbours' weights away."""
+
+
+@dataclass(frozen=True, eq=False)
+class TutteSystem:
+    """All that a solve needs except the weights. The cover has d copies of each of the mesh's e edges.
+
+    Attributes:
+        sides: (e,) a half-edge of each edge of the mesh.
+        tails, heads: (d * e,) the nodes of each copy.
+        shifts: (d, slots) the lattice vector of each slot.
+        jumps: (d * e,) the lattice vector along each copy.
+    """
+
+    cover: Cover
+    sides: Ints
+    tails: Ints
+    heads: Ints
+    shifts: Complexes
+    jumps: Complexes
+    pattern: Pattern
+
+    def solve(self, weights: Floats) -> Complexes:
+        """(d, slots) the positions for weights (e,) or (d, e), on the lattice basis that shears least."""
+        weights = np.broadcast_to(weights, (len(self.shifts), len(self.sides))).ravel()
+        size, seam = self.cover.size, np.flatnonzero(self.jumps)
+        degrees = sums(self.tails, weights, size) + sums(self.heads, weights, size)
+        tails, heads, jumps = self.tails[seam], self.heads[seam], self.jumps[seam]
+        load = np.zeros(size, complex)
+        np.add.at(load, tails, weights[seam] * jumps)
+        np.subtract.at(load, heads, weights[seam] * jumps)
+        nodes = self.pattern.solve(weights, degrees, load)
+
+        # For a harmonic map, the Dirichlet form and the area are both sums along the seams.
+        flux = weights[seam] * (nodes[heads] - nodes[tails] + jumps)
+        gram = _pairs(flux).T @ _pairs(jumps)
+        points = nodes.take(self.cover.nodes) + self.shifts
+        rim = points[:, self.cover.disk.inner :]
+        orientation = np.sign((rim.conj() * np.roll(rim, -1, axis=1)).imag.sum())
+        first, second = reduced_basis(gram, orientation) @ (1, 1j)
+        return points.real * first + points.imag * second
+
+    def cotangents(self) -> Floats:
+        """(e,) the weights of the paper's map."""
+        halves = half_cotangents(self.cover.mesh).ravel()
+        weights = halves[self.sides] + halves[self.cover.mesh.twins[self.sides]]
+        return np.where(weights > 1e-9, np.minimum(weights, LARGEST_WEIGHT), NEGATIVE_WEIGHT)
+
+    def harmonic(self) -> Complexes:
+        """(d, slots) the paper's map."""
+        return self.solve(self.cotangents())
+
+    def corners(self, points: Complexes) -> Floats:
+        """(d, m, 3, 2) the corners of every copy of every face."""
+        return points.take(self.cover.disk.faces, axis=1)[..., None].view(float)
+
+
+def tutte_system(cover: Cover, leaves: Ints) -> TutteSystem:
+    """Prepare to flatten a genus-1 cover; `leaves` are the disk's `leaf_patches`."""
+    twins, slots = cover.mesh.twins, cover.disk.faces.ravel()
+    sides = np.flatnonzero(twins > np.arange(len(twins)))
+    sides = sides[np.argsort(leaves[sides // 3], kind="stable")]  # Neighbours in the factor stay together.
+    ends = slots[sides], np.roll(cover.disk.faces, -1, axis=1).ravel()[sides]
+    tails, heads = (cover.nodes.take(end, axis=1).ravel() for end in ends)
+    shifts = np.zeros(cover.nodes.shape, complex)
+    shifts[:, cover.disk.inner :] = rim_shifts(cover)
+    jumps = np.zeros((len(shifts), len(sides)), complex)
+    near = np.maximum(*ends) >= cover.disk.inner
+    jumps[:, near] = shifts[:, ends[1][near]] - shifts[:, ends[0][near]]
+    pattern = analyse(tails, heads, elimination_blocks(cover, leaves))
+    return TutteSystem(cover, sides, tails, heads, shifts, jumps.ravel(), pattern)
+
+
+def reduced_basis(gram: Floats, orientation: float) -> Floats:
+    """The integer matrix U of determinant `orientation` that minimises the trace of U' gram U (Gauss)."""
+    basis = np.diag([1.0, orientation])
+    for _ in range(100):
+        (first, mixed), (_, second) = basis.T @ gram @ basis
+        if first > second * (1 + 1e-9):
+            basis = basis @ [[0, -1], [1, 0]]
+        elif abs(mixed) > first * (0.5 + 1e-9):
+            basis = basis @ [[1, -np.rint(mixed / first)], [0, 1]]
+        else:
+            break
+    return basis
+
+
+def _pairs(points: Complexes) -> Floats:
+    return points.view(float).reshape(-1, 2)

@@ -1,0 +1,1 @@
+"""Signals from the surface to the image, and back."""

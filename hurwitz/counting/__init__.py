@@ -1,0 +1,1 @@
+"""How many covers a type has, and which types there are, without enumerating."""

@@ -1,0 +1,1 @@
+"""One gluing from each conjugacy class of a type (Algorithm 2)."""

@@ -1,0 +1,1 @@
+"""Gluings in files that other programs read."""

@@ -1,0 +1,144 @@
+"""Lists of gluings in the forms that NumPy, JSON readers, GAP, Magma, Sage and MATLAB read."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from hurwitz.enumeration import stacks
+from hurwitz.enumeration.automaton import Block
+from hurwitz.errors import InputError
+from hurwitz.files import PathLike, atomic
+from hurwitz.gluing import Gluing
+from hurwitz.notation import format_permutation
+from hurwitz.permutations import cycles, sheet_code
+
+
+def _compact(numbers: Iterable[int]) -> str:
+    return f"[{','.join(map(str, numbers))}]"
+
+
+def _magma(images: list[int]) -> str:
+    text = format_permutation(images)
+    return "Id(S)" if text == "()" else f"S!{text}"
+
+
+def _matlab(images: list[int]) -> str:
+    """A cell array of cycles, fixed points included, as the paper's `flatten_sphere` takes them."""
+    return "{" + ",".join(_compact(sheet + 1 for sheet in cycle) for cycle in cycles(images)) + "}"
+
+
+@dataclass(frozen=True)
+class Format:
+    """A text file is `opening`, a `line` for each gluing with `between` between them, and `closing`."""
+
+    suffixes: tuple[str, ...]
+    permutation: Callable[[list[int]], str] | None = None
+    """None for the binary format."""
+    line: str = "{0}\n"
+    opening: str = ""
+    between: str = ""
+    closing: str = ""
+
+    def encode(self, block: Block) -> bytes | memoryview:
+        tuples, automorphisms = block
+        if self.permutation is None:
+            return np.ascontiguousarray(tuples).ravel().data
+        _, points, degree = tuples.shape
+        texts = map(_cached(self.permutation, tuples.dtype.char), stacks.packed(tuples.reshape(-1, degree)))
+        joined = map(",".join, zip(*[texts] * points, strict=True))
+        return self.between.join(map(self.line.format, joined, automorphisms.tolist())).encode()
+
+
+@lru_cache
+def _cached(permutation: Callable[[list[int]], str], code: str) -> Callable[[bytes], str]:
+    return lru_cache(50_000)(lambda packed: permutation(np.frombuffer(packed, code).tolist()))
+
+
+FORMATS = {
+    "npy": Format((".npy",)),
+    "jsonl": Format((".jsonl",), _compact, '{{"gluing":[{0}],"automorphisms":{1}}}\n'),
+    "text": Format((".txt",), format_permutation),
+    "gap": Format((".g", ".gap"), format_permutation, "\n[{0}]", "gluings := [", ",", "\n];\n"),
+    "magma": Format((".magma", ".mgm"), _magma, "\n[{0}]", "S := Sym({0});\ngluings := [", ",", "\n];\n"),
+    "sage": Format(
+        (".sage",),
+        lambda images: f'S("{format_permutation(images)}")',
+        "\n[{0}]",
+        "S = SymmetricGroup({0})\ngluings = [",
+        ",",
+        "\n]\n",
+    ),
+    "matlab": Format((".m",), _matlab, "\n{{{0}}}", "gluings = {{", ";", "\n};\n"),
+}
+
+
+def format_name(path: PathLike, name: str | None = None) -> str:
+    """The format that is asked for by name, or else by the file's suffix."""
+    suffix = Path(path).suffix.lower()
+    name = name or next((name for name, form in FORMATS.items() if suffix in form.suffixes), None)
+    if name not in FORMATS:
+        known = ", ".join(f"{name} ({' '.join(form.suffixes)})" for name, form in FORMATS.items())
+        raise InputError(f"{path}: unknown format; the formats are {known}")
+    return name
+
+
+@dataclass
+class Writer:
+    """A list of gluings on its way into a file."""
+
+    file: BinaryIO
+    form: Format
+    count: int = 0
+
+    def begin(self, count: int) -> None:
+        """Make ready for this many more gluings, whose encoding the caller then writes to `file`."""
+        if count and self.count:
+            self.file.write(self.form.between.encode())
+        self.count += count
+
+    def add(self, block: Block) -> None:
+        self.begin(len(block.automorphisms))
+        self.file.write(self.form.encode(block))
+
+
+@contextmanager
+def writer(file: BinaryIO, name: str, points: int, degree: int) -> Iterator[Writer]:
+    """Put the format's opening and closing round whatever is added."""
+    output = Writer(file, FORMATS[name])
+
+    def write_header() -> None:
+        shape = (output.count, points, degree)
+        header = {"descr": np.dtype(sheet_code(degree)).str, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+
+    if output.form.permutation:
+        file.write(output.form.opening.format(degree).encode())
+        yield output
+        file.write(output.form.closing.encode())
+    else:
+        write_header()
+        yield output
+        file.seek(0)
+        write_header()  # NumPy pads the header so that the count can grow in place.
+
+
+def dump(gluings: Iterable[Gluing], file: BinaryIO, format: str) -> None:
+    listed = list(gluings)
+    if len({(gluing.points, gluing.degree) for gluing in listed}) != 1:
+        raise InputError("a file holds one or more gluings, all with one degree and one number of points")
+    tuples = np.array([gluing.permutations for gluing in listed], sheet_code(listed[0].degree))
+    with writer(file, format, *tuples.shape[1:]) as output:
+        counted = "{1}" in output.form.line
+        output.add(Block(tuples, np.array([gluing.automorphisms if counted else 0 for gluing in listed])))
+
+
+def save(path: PathLike, gluings: Iterable[Gluing], format: str | None = None) -> None:
+    """Write gluings in the format that the suffix names. `write_classes` streams a whole type."""
+    name = format_name(path, format)
+    with atomic(path) as partial, partial.open("wb") as file:
+        dump(gluings, file, name)

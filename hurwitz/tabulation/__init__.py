@@ -1,0 +1,1 @@
+"""The gluing tables: generating, typesetting and reading them."""

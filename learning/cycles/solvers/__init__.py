@@ -1,0 +1,1 @@
+"""The weight program, Equations (3)-(4), and its solvers."""

@@ -1,0 +1,1 @@
+"""From folders of meshes to a network's inputs."""

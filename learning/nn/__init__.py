@@ -1,0 +1,1 @@
+"""Torch layers for toric images: periodic padding and lifting."""

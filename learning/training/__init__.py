@@ -1,0 +1,1 @@
+"""The trainer, its settings and the run folder."""

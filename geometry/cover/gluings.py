@@ -1,6 +1,7 @@
 """Which gluing to use, and which branch point gets which of its permutations."""
 
 import json
+from collections.abc import Sequence
 from functools import cache
 
 import hurwitz
@@ -9,7 +10,7 @@ from hurwitz import Gluing, Ramification
 from hurwitz.errors import InputError, NoCover
 from hurwitz.files import TABLES
 
-GluingLike = Gluing | Ramification | str | None
+GluingLike = Gluing | Ramification | Sequence[Sequence[int]] | str | None
 
 PAPER_TYPE = "[[1^5,5]^5]"
 MOST_AUTO_POINTS = 12
@@ -20,6 +21,8 @@ def parse_cover(cover: GluingLike) -> Gluing | Ramification:
     if cover is None or isinstance(cover, str):
         text = PAPER_TYPE if cover is None else cover
         cover = Gluing.parse(text) if "(" in text else Ramification.parse(text)
+    elif not isinstance(cover, Gluing | Ramification):
+        cover = Ramification(cover)
     if isinstance(cover, Gluing) and not cover.is_product_one:
         raise InputError("the gluing fails Theorem 1: the product of its permutations is not the identity")
     if isinstance(cover, Gluing) and not cover.is_transitive:

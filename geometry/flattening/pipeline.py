@@ -28,6 +28,9 @@ from hurwitz.errors import InputError
 
 METHODS = ("balanced", "harmonic")
 
+ALLOWED_LOSS = 0.05
+"""The share of the input's area that the default map may starve."""
+
 BranchPoints = str | Sequence[int] | Ints | None
 
 
@@ -35,11 +38,13 @@ def flatten(
     mesh: MeshLike | Surface,
     gluing: GluingLike = None,
     *,
+    type: GluingLike = None,
     method: str = "balanced",
     branch_points: BranchPoints = None,
     seed: int | None = None,
     strict: bool = False,
     remesh: bool = False,
+    allow_loss: float = ALLOWED_LOSS,
 ) -> ToricMap:
     """Cover a surface by a torus, and lay the torus flat on the unit square.
 
@@ -63,6 +68,11 @@ def flatten(
         raise InputError(f"unknown method {method!r}: choose balanced or harmonic")
     if seed is not None and seed < 0:
         raise InputError(f"a seed cannot be negative, as {seed} is")
+    if not 0 <= allow_loss <= 1:
+        raise InputError(f"the allowed loss is a share of the area, from 0 to 1, not {allow_loss}")
+    if gluing is not None and type is not None:
+        raise InputError("give a type or a gluing, not both: a gluing has its own type")
+    gluing = type if gluing is None else gluing
     source = mesh if isinstance(mesh, Surface) else as_mesh(mesh)
     cover, landscape, points = _branch(source, gluing, branch_points, strict)
     if remesh:

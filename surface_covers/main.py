@@ -40,6 +40,8 @@ def run(arguments: list[str] | None = None) -> int:
         message, code = str(error), 2
     except OSError as error:
         message, code = f"{error.filename}: {error.strerror}" if error.filename else str(error), 2
+    except MemoryError as error:
+        message, code = f"out of memory: {str(error) or 'the job is too large for this machine'}", 2
     click.echo(f"covers: {' '.join(message.split())}", err=True)
     return code
 

@@ -1,0 +1,42 @@
+site_name: surface-covers
+site_description: Branched covers that show a whole surface to a CNN as one seamless image
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections, navigation.top]
+
+exclude_docs: "*.py"
+hooks: [docs/reference/hooks.py]
+
+validation:
+  anchors: warn
+  omitted_files: warn
+  unrecognized_links: warn
+
+markdown_extensions:
+  - attr_list
+  - mkdocs-click
+  - pymdownx.superfences
+  - tables
+  - toc: {permalink: true, toc_depth: 2}
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_options: {warn_missing_types: false, returns_multiple_items: false, returns_named_value: false}
+            filters: ["!^_"]
+            separate_signature: true
+            show_root_heading: true
+            show_source: false
+
+nav:
+  - Home: index.md
+  - Reference:
+      - hurwitz: reference/hurwitz.md
+      - geometry: reference/geometry.md
+      - learning: reference/learning.md
+      - The command: reference/command.md

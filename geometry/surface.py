@@ -1,10 +1,11 @@
 """A sphere-type mesh, with the index maps that tie it to the user's input."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from geometry.arrays import Floats, Ints
+from geometry.arrays import Bools, Floats, Ints
 from geometry.mesh import Mesh
 
 
@@ -35,6 +36,17 @@ class Surface:
     vertex_of: Ints
     polygon: Ints
     repairs: tuple[str, ...] = ()
+
+    @property
+    def added(self) -> Bools:
+        """(m,) true for the faces that repair added: caps and joins."""
+        return self.source_face < 0
+
+    @property
+    def lost_share(self) -> float:
+        """The share of the input's area that is left out: the loose pieces of a map file of version 1."""
+        stated = re.search(r"set aside [\d,]+ loose pieces? \((\S+)% of the area\)", "; ".join(self.repairs))
+        return float(stated[1]) / 100 if stated else 0.0
 
     @classmethod
     def unchanged(cls, mesh: Mesh) -> "Surface":

@@ -45,6 +45,7 @@ def compare(
         draw_covers(Path(folder) / "figure7.png", mesh)
     return {
         method: toric.distortion().summary()
+        | {"worst_round_trip": toric.worst_round_trip(), "added_share": toric.added_share}
         | {f"round_trip_{size}": round_trip_error(toric, size) for size in SIZES}
         for method, toric in maps.items()
     }

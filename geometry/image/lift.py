@@ -4,26 +4,39 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from geometry.arrays import Floats, sums
-from geometry.distortion import image_areas
+from geometry.distortion import image_areas, singular_values
 from geometry.image.mixing import averaging, mixture
+from geometry.laplacian import half_cotangents
 from geometry.surface import Surface
 
+WEIGHTINGS = ("sharp", "area")
 
-def face_lift(surface: Surface, uv: Floats, size: int, periodic: bool) -> csr_array:
+
+def _merits(surface: Surface, uv: Floats, weighting: str) -> Floats:
+    """(d, m) the weight of each copy."""
+    if weighting == "area":
+        return np.abs(image_areas(uv))
+    areas = surface.mesh.areas / surface.mesh.areas.sum()
+    return areas * singular_values(uv, half_cotangents(surface.mesh), areas)[1] ** 6
+
+
+def face_lift(surface: Surface, uv: Floats, size: int, periodic: bool, weighting: str) -> csr_array:
     """(input triangles, pixels): samples at the centres of the copies."""
     centres = (uv[:, :, 0] + uv[:, :, 1] + uv[:, :, 2]).reshape(-1, 2) / 3
     faces = np.tile(np.arange(uv.shape[1]), len(uv))
-    lift = averaging(faces, np.abs(image_areas(uv)).ravel(), uv.shape[1]) @ bilinear(centres, size, periodic)
+    lift = averaging(faces, _merits(surface, uv, weighting).ravel(), uv.shape[1]) @ bilinear(
+        centres, size, periodic
+    )
     parts = averaging(surface.source_face, surface.mesh.areas, len(surface.face_of))
     orphans = np.diff(parts.indptr) == 0
     return (parts + mixture(surface.face_of[:, None], orphans.astype(float), uv.shape[1])) @ lift
 
 
-def vertex_lift(surface: Surface, uv: Floats, size: int, periodic: bool) -> csr_array:
+def vertex_lift(surface: Surface, uv: Floats, size: int, periodic: bool, weighting: str) -> csr_array:
     """(input vertices, pixels): samples at the copies, each weighted by the area of the faces round it."""
     count, tails = len(surface.mesh.vertices), surface.mesh.tails
     corners = np.ascontiguousarray(uv).view(complex).reshape(len(uv), -1)
-    areas = np.repeat(np.abs(image_areas(uv)), 3, axis=1)
+    areas = np.repeat(_merits(surface, uv, weighting), 3, axis=1)
     # Off the cut, the corners at a vertex coincide on each sheet, and one sample serves them all.
     leader = np.empty(count, int)
     leader[tails] = np.arange(len(tails))

@@ -37,7 +37,9 @@ def test_lifting_is_the_area_weighted_mean_of_samples_at_the_copies_centres(tori
 
     v, u = (np.indices((512, 512)) + 0.5) / 512
     areas, samples = np.abs(image_areas(toric.uv)), wave(*np.moveaxis(toric.uv.mean(axis=2), -1, 0))
-    assert np.allclose(toric.to_faces(wave(u, v)), np.average(samples, axis=0, weights=areas), atol=1e-4)
+    assert np.allclose(
+        toric.to_faces(wave(u, v), weighting="area"), np.average(samples, axis=0, weights=areas), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("antialias", [1, 2])

@@ -9,7 +9,7 @@ import geometry
 from geometry.version import MAP_VERSION
 from hurwitz.batch_files import Converted, content_key, convert, naming
 from hurwitz.errors import InputError
-from hurwitz.files import refuse_overwriting
+from hurwitz.guard import check, guarded
 
 if TYPE_CHECKING:
     from geometry.io.signals import Place
@@ -65,11 +65,10 @@ class Recipe:
 
 def flatten_file(source: Path, target: Path, recipe: Recipe) -> str:
     """Write one map file, and return what was repaired."""
-    if target.suffix.lower() not in (".npz", ""):
-        raise InputError(f"{target}: a map is an .npz file")
-    refuse_overwriting(target, source, recipe.signal)
-    recipe.check()
-    return recipe(source, target)
+    previews = [target.with_suffix(".png")] if recipe.preview else []
+    with guarded(*previews, named=target, suffixes=(".npz", ""), inputs=(source, recipe.signal)):
+        recipe.check()
+        return recipe(source, target)
 
 
 def flatten_files(
@@ -87,7 +86,16 @@ def flatten_files(
     }
     recipe = replace(recipe, signal=recipe.signal and recipe.signal.absolute())
     return convert(
-        recipe, meshes, folder, ".npz", options, workers=workers, scheduler=scheduler, label="flatten"
+        recipe,
+        meshes,
+        folder,
+        ".npz",
+        options,
+        beside=[".png"] if recipe.preview else [],
+        inputs=[recipe.signal],
+        workers=workers,
+        scheduler=scheduler,
+        label="flatten",
     )
 
 
@@ -100,7 +108,7 @@ def lift_file(
     """
     from geometry.io.mapfile import read_image, signal_place
 
-    refuse_overwriting(target, map_file, image_file)
+    check(named=target, suffixes=geometry.io.SIGNAL_SUFFIXES, inputs=(map_file, image_file))
     toric, on = geometry.load_map(map_file), on or signal_place(map_file)
     image = read_image(image_file)
     try:
@@ -119,6 +127,7 @@ def lift_file(
 def demo(folder: Path) -> list[Path]:
     """Write a generated five-limbed figure, its map, and a picture of both."""
     mesh, target = folder / "figure.obj", folder / "figure.npz"
-    geometry.io.write_mesh(mesh, geometry.shapes.figure())
-    Recipe(preview=True)(mesh, target)
+    with guarded(mesh, target, target.with_suffix(".png")):
+        geometry.io.write_mesh(mesh, geometry.shapes.figure())
+        Recipe(preview=True)(mesh, target)
     return [mesh, target, target.with_suffix(".png")]

@@ -6,63 +6,43 @@ and the options, and a digest of the output. An output is trusted only if its re
 
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hurwitz import batch
+from hurwitz import batch, guard
+from hurwitz.authorship import RECEIPTS, content_key, read_receipt, receipt_path
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike, write_file
 
 RECEIPT_VERSION = 1
 
+_PATH_DIGITS = 8
+"""Hexadecimal digits of the source's path that tell outputs with one stem apart."""
+
 
 @dataclass(frozen=True)
 class Converted:
-    """What became of one source. `value` is what the function returned, in this run or an earlier one."""
+    """What became of one source.
+
+    Attributes:
+        source: The input file.
+        target: Its output.
+        value: What the function returned, in this run or an earlier one.
+        error: The one line that says why there is no output.
+        skipped: Whether the output was there already, and up to date.
+    """
 
     source: Path
     target: Path
     value: Any = None
     error: str | None = None
     skipped: bool = False
-
-
-def content_key(path: PathLike, options: Any = None) -> str:
-    """A digest of a file's bytes and of options, which are JSON values or have a faithful `str`."""
-    with Path(path).open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
-    digest.update(json.dumps(options, sort_keys=True, default=str).encode())
-    return digest.hexdigest()[:32]
-
-
-def output_paths(sources: Iterable[PathLike], folder: PathLike, suffix: str) -> dict[Path, Path]:
-    """The output in `folder` of each distinct source, both as absolute paths.
-
-    It is named STEM + suffix. Where another source has that name, in this run or an earlier one and in
-    any letter case, a digest of the source's path follows the stem.
-    """
-    paths = dict.fromkeys(Path(source).absolute() for source in sources)
-    stems = Counter(path.stem.casefold() for path in paths)
-    place = Path(folder).absolute()
-    inputs = {path.resolve() for path in paths}
-
-    def target(source: Path) -> Path:
-        plain = place / (source.stem + suffix)
-        owner = _receipt(plain).get("source")
-        taken = owner is not None and Path(owner).exists()
-        mine = taken and Path(str(owner)) == source
-        alone = stems[source.stem.casefold()] == 1
-        if taken and alone:
-            mine = Path(str(owner)).resolve() == source.resolve()
-        if (mine or (alone and not taken)) and plain.resolve() not in inputs:
-            return plain
-        return place / f"{source.stem}-{hashlib.sha256(bytes(source)).hexdigest()[:8]}{suffix}"
-
-    return {source: target(source) for source in paths}
 
 
 def convert(
@@ -72,29 +52,91 @@ def convert(
     suffix: str,
     options: Any = None,
     *,
+    beside: Sequence[str] = (),
+    inputs: Iterable[PathLike | None] = (),
     workers: int = 1,
     scheduler: str | None = None,
     label: str = "",
 ) -> Iterator[Converted]:
     """Call `function(source, target)` for each source whose output is missing or out of date.
 
-    The function writes `target` atomically and returns a JSON value, or None. `options` is everything
-    other than the source's bytes that the output depends on. Results come in the sources' order.
+    A source fails, before its work starts, if a file that we did not write is in the way.
+
+    Args:
+        function: Writes `target` through `hurwitz.files.atomic`, and returns a JSON value or None.
+        sources: The input files.
+        folder: Where the outputs go.
+        suffix: What follows a source's stem in its output's name.
+        options: Everything other than the source's bytes that the output depends on.
+        beside: The suffix of each further file that the function writes, as `target.with_suffix(...)`.
+        inputs: Other files that the function reads.
+        workers: Local processes; 0 is one a core.
+        scheduler: The address of a Dask scheduler.
+        label: The title of the progress bar.
+
+    Yields:
+        What became of each distinct source, in their order.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> def measure(source, target):
+    ...     write_file(target, str(source.stat().st_size))
+    >>> with TemporaryDirectory() as out:
+    ...     [done.skipped for _ in range(2) for done in convert(measure, [__file__], out, ".txt")]
+    [False, True]
     """
     if Path(folder).is_file():
         raise InputError(f"{folder} is a file; several outputs need a folder")
-    targets = output_paths(sources, folder, suffix)
-    finished = {source: done for source in targets if (done := _finished(source, targets[source], options))}
-    jobs = [pair for pair in targets.items() if pair[0] not in finished]
-    work = partial(_make, function, options)
+    targets = output_paths(sources, folder, suffix, options, beside, inputs)
+    finished = {source: _finished(source, target, options, beside) for source, target in targets.items()}
+    jobs = [(source, target) for source, target in targets.items() if not finished[source]]
+    work = partial(_make, function, options, beside)
     outcomes = batch.run(work, jobs, workers=workers, scheduler=scheduler, label=label)
     for source, target in targets.items():
-        if source in finished:
-            yield finished[source]
+        if done := finished[source]:
+            yield done
             continue
         outcome = next(outcomes)
         yield Converted(source, target, outcome.value, naming(source, outcome.error))
     next(outcomes, None)  # Lets the batch close its workers.
+
+
+def output_paths(
+    sources: Iterable[PathLike],
+    folder: PathLike,
+    suffix: str,
+    options: Any = None,
+    beside: Sequence[str] = (),
+    inputs: Iterable[PathLike | None] = (),
+) -> dict[Path, Path]:
+    """The output in `folder` of each distinct source, both as absolute paths.
+
+    It is named STEM + suffix. Where another source has that name, in this run or an earlier one and in
+    any letter case, a digest of the source's path follows the stem. A source keeps its output's name when
+    it moves, and no other source ever gets that name.
+    """
+    paths = list(dict.fromkeys(Path(source).absolute() for source in sources))
+    stems = Counter(_stem(path).casefold() for path in paths)
+    place = Path(folder).absolute()
+    read = {Path(path).resolve() for path in (*paths, *inputs) if path is not None}
+    earlier = _earlier_outputs(place, suffix)
+    targets: dict[Path, Path] = {}
+    given: set[Path] = set()
+    for source in paths:
+        stem = _stem(source)
+        namesakes = earlier[stem.casefold()]
+        names = [target for target in namesakes if _belongs(target, source, options)]
+        taken = any(target.name.casefold() == (stem + suffix).casefold() for target in namesakes)
+        if stems[stem.casefold()] == 1 and not taken:
+            names.append(place / (stem + suffix))
+        usable = [
+            target
+            for target in names
+            if target not in given and read.isdisjoint(file.resolve() for file in _files(target, beside))
+        ]
+        digest = hashlib.sha256(bytes(source)).hexdigest()[:_PATH_DIGITS]
+        targets[source] = usable[0] if usable else place / f"{stem}-{digest}{suffix}"
+        given.add(targets[source])
+    return targets
 
 
 def naming(source: Path, error: str | None) -> str | None:
@@ -102,30 +144,85 @@ def naming(source: Path, error: str | None) -> str | None:
     return error if error is None or source.name in error else f"{source}: {error}"
 
 
-def _receipt_path(target: Path) -> Path:
-    return target.parent / ".receipts" / f"{target.name}.json"
+def _stem(source: Path) -> str:
+    """The name without its ending, of which .gz is only a part."""
+    return Path(source.stem).stem if source.suffix.lower() == ".gz" else source.stem
 
 
-def _receipt(target: Path) -> dict[str, Any]:
-    try:
-        return json.loads(_receipt_path(target).read_bytes())
-    except (OSError, ValueError):
-        return {}
+def _files(target: Path, beside: Sequence[str]) -> list[Path]:
+    return [target, *map(target.with_suffix, beside)]
 
 
-def _finished(source: Path, target: Path, options: Any) -> Converted | None:
-    receipt = _receipt(target)
-    if not (receipt and source.is_file() and target.is_file()):
+def _earlier_outputs(folder: Path, suffix: str) -> dict[str, list[Path]]:
+    """The outputs that exist and have receipts, under each case-folded stem that they may have come from."""
+    outputs = defaultdict(list)
+    for receipt in sorted((folder / RECEIPTS).glob(f"*{suffix}.json")):
+        target = folder / receipt.stem
+        if not target.exists():
+            continue
+        name = target.name.removesuffix(suffix).casefold()
+        # Version 0.1 left the .gii of a .gii.gz in the stem.
+        for stem in {name, re.sub(rf"(\.gii)?(-[0-9a-f]{{{_PATH_DIGITS}}})?$", "", name)}:
+            outputs[stem].append(target)
+    return outputs
+
+
+def _belongs(target: Path, source: Path, options: Any) -> bool:
+    """Whether an earlier output was made from this source, here or where it was before a move."""
+    receipt = read_receipt(target)
+    owner = Path(str(receipt.get("source", source)))
+    if owner.resolve() == source.resolve():
+        return True
+    if not source.is_file():
+        return False
+    same_place = receipt.get("relative") == _relative(source, target)
+    if owner.exists():
+        # Only a copy of sources and outputs together leaves the first owner standing.
+        return same_place and _same_content(receipt, source, options)
+    return same_place or _same_content(receipt, source, options)
+
+
+def _same_content(receipt: dict[str, Any], source: Path, options: Any) -> bool:
+    if "content" in receipt:
+        return receipt["content"] == content_key(source)
+    return receipt.get("key") == content_key(source, options)  # Version 0.1 kept only this.
+
+
+def _relative(source: Path, target: Path) -> str:
+    """The way from the outputs to the source, which stays the same when both move together."""
+    return os.path.relpath(source, target.parent) if source.drive == target.drive else str(source)
+
+
+def _finished(source: Path, target: Path, options: Any, beside: Sequence[str]) -> Converted | None:
+    receipt = read_receipt(target)
+    if not (receipt and all(file.is_file() for file in (source, *_files(target, beside)))):
         return None
-    if (receipt.get("key"), receipt.get("output")) != (content_key(source, options), content_key(target)):
+    if receipt.get("key") != content_key(source, options) or receipt.get("output") != content_key(target):
         return None
+    if receipt.get("source") != str(source):
+        _write_receipt(source, target, receipt["key"], receipt.get("value"))
     return Converted(source, target, receipt.get("value"), skipped=True)
 
 
-def _make(function: Callable[[Path, Path], Any], options: Any, job: tuple[Path, Path]) -> Any:
+def _make(
+    function: Callable[[Path, Path], Any], options: Any, beside: Sequence[str], job: tuple[Path, Path]
+) -> Any:
     source, target = job
     key = content_key(source, options)
-    value = function(source, target)
-    receipt = {"source": str(source), "key": key, "output": content_key(target), "value": value}
-    write_file(_receipt_path(target), json.dumps({"format_version": RECEIPT_VERSION, **receipt}))
+    with guard.guarded(*_files(target, beside), inputs=[source]):
+        value = function(source, target)
+    _write_receipt(source, target, key, value)
     return value
+
+
+def _write_receipt(source: Path, target: Path, key: str, value: Any) -> None:
+    receipt = {
+        "format_version": RECEIPT_VERSION,
+        "source": str(source),
+        "relative": _relative(source, target),
+        "content": content_key(source),
+        "key": key,
+        "output": content_key(target),
+        "value": value,
+    }
+    write_file(receipt_path(target), json.dumps(receipt))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from hurwitz import guard
 from hurwitz.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -34,6 +35,7 @@ def atomic(path: PathLike) -> Iterator[Path]:
     partial = target.with_name(f".partial-{os.urandom(4).hex()}-{target.name}")
     try:
         yield partial
+        guard.before_replacing(partial, target)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
@@ -46,16 +48,24 @@ def write_file(path: PathLike, content: str | bytes) -> None:
 
 
 def files_under(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """The files at any depth that end so in any letter case, sorted, without hidden ones."""
-    paths = []
+    """The files at any depth that end so in any letter case, sorted, without hidden ones.
+
+    Links are followed, but never back into a folder that contains them.
+    """
+    return list(_walk(folder, suffixes, frozenset()))
+
+
+def _walk(folder: Path, suffixes: tuple[str, ...], entered: frozenset[Path]) -> Iterator[Path]:
+    real = folder.resolve()
+    if any(above.is_relative_to(real) for above in entered):
+        return
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "__MACOSX")):
             continue
         if path.is_dir():
-            paths += files_under(path, suffixes)
+            yield from _walk(path, suffixes, entered | {real})
         elif path.name.lower().endswith(suffixes):
-            paths.append(path)
-    return paths
+            yield path
 
 
 def refuse_overwriting(target: Path, *inputs: Path | None) -> None:

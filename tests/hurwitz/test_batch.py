@@ -66,7 +66,7 @@ def test_a_rerun_redoes_only_what_changed(tmp_path, shout):
     assert redone(1) == "abcd"
     assert redone(1) == ""
     sources[0].write_text("uno")
-    (tmp_path / "out" / "b.up").write_text("T")
+    (tmp_path / "out" / "b.up").write_text("")
     (tmp_path / "out" / "c.up").unlink()
     assert redone(1) == "abc"
     assert redone(2) == "abcd"

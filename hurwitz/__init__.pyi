@@ -1,3 +1,8 @@
+from .coercion import group_of as group_of
+from .coercion import to_gluing as to_gluing
+from .coercion import to_gluing_or_type as to_gluing_or_type
+from .coercion import to_type as to_type
+from .coercion import to_valid_gluing as to_valid_gluing
 from .counting.catalogue import exceptional_types as exceptional_types
 from .counting.catalogue import types as types
 from .counting.catalogue import uniform_types as uniform_types

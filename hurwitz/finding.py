@@ -2,11 +2,12 @@
 
 import random
 
+from hurwitz.coercion import TypeLike, to_type
 from hurwitz.construction import single_cycles
 from hurwitz.counting.counts import count_if_quick
 from hurwitz.errors import NoCover, TooLarge
 from hurwitz.gluing import Gluing
-from hurwitz.ramification import Ramification, TypeLike, as_ramification
+from hurwitz.ramification import Ramification
 
 EFFORT = 1_000_000_000
 """Array entries that the search may visit before it gives up: about ten seconds."""
@@ -25,7 +26,7 @@ def find(kind: TypeLike, seed: int = 0) -> Gluing:
     Traceback (most recent call last):
     hurwitz.errors.NoCover: no cover of type [[2^2]^2,[1,3]] exists, though it satisfies Riemann-Hurwitz
     """
-    kind = as_ramification(kind)
+    kind = to_type(kind)
     kind.check()
     if all(len(partition) == 1 or partition[1] == 1 for partition in kind.partitions):
         return single_cycles(

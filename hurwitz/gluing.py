@@ -18,14 +18,19 @@ if TYPE_CHECKING:
 
 
 class Gluing:
-    """k permutations of d sheets, as 0-based images. Immutable; any tuple can be held, valid or not.
+    """k permutations of d sheets. It is immutable, and can hold any tuple, valid or not.
 
-    >>> gluing = Gluing.parse("(1,2,3),(1,2,3),(1,2,3)")
-    >>> gluing.is_product_one, gluing.is_transitive, gluing.genus, gluing.automorphisms
-    (True, True, 1, 3)
+    Args:
+        permutations: (k, d) 0-based images.
+
+    Examples:
+        >>> gluing = Gluing.parse("(1,2,3),(1,2,3),(1,2,3)")
+        >>> gluing.is_product_one, gluing.is_transitive, gluing.genus, gluing.automorphisms
+        (True, True, 1, 3)
     """
 
     # Not a frozen dataclass: an enumeration would spend most of its time setting the fields.
+    # An empty `_permutations` and zero `_automorphisms` have not been worked out yet.
     __slots__ = ("_automorphisms", "_degree", "_packed", "_permutations")
 
     def __init__(self, permutations: Iterable[Iterable[int]]) -> None:
@@ -40,7 +45,9 @@ class Gluing:
             if sorted(row) != sheets:
                 raise InputError(f"list {number} is not a permutation of the {len(sheets)} sheets")
         self._packed = array(sheet_code(len(sheets)), chain(*rows)).tobytes()
-        self._degree, self._permutations, self._automorphisms = len(sheets), rows, 0
+        self._degree = len(sheets)
+        self._permutations = rows
+        self._automorphisms = 0
 
     @classmethod
     def from_packed(cls, rows: list[bytes], degree: int, automorphisms: list[int]) -> Iterator["Gluing"]:
@@ -48,13 +55,28 @@ class Gluing:
         new = object.__new__
         for packed, order in zip(rows, automorphisms, strict=True):
             gluing = new(cls)
-            gluing._packed, gluing._degree, gluing._automorphisms = packed, degree, order
+            gluing._packed = packed
+            gluing._degree = degree
             gluing._permutations = ()
+            gluing._automorphisms = order
             yield gluing
 
     @classmethod
     def parse(cls, text: str, degree: int | None = None) -> "Gluing":
-        """Read 1-based cycle notation. The degree is the largest sheet named, unless it is given."""
+        """Read 1-based cycle notation, lists of images, or what GAP, Magma and Sage write.
+
+        Args:
+            text: One tuple.
+            degree: The number of sheets. By default it is that of a `Sym(d)` in the text, or the
+                largest sheet named.
+
+        Returns:
+            The tuple.
+
+        Examples:
+            >>> Gluing.parse("[Sym(3) | [2,3,1], [3,1,2]]")
+            Gluing.parse('(1,2,3),(1,3,2)')
+        """
         return cls(parse_permutations(text, degree))
 
     @property
@@ -66,6 +88,7 @@ class Gluing:
 
     @property
     def permutations(self) -> tuple[Permutation, ...]:
+        """The k permutations, each a tuple of d images."""
         if not self._permutations:
             images = iter(array(sheet_code(self._degree), self._packed))
             self._permutations = tuple(zip(*[images] * self._degree, strict=True))
@@ -73,22 +96,27 @@ class Gluing:
 
     @property
     def degree(self) -> int:
+        """The number of sheets, d."""
         return self._degree
 
     @property
     def points(self) -> int:
+        """The number of branch points, k."""
         return len(self.permutations)
 
     @property
     def type(self) -> Ramification:
+        """The cycle lengths of each permutation."""
         return Ramification(map(perm.cycle_type, self.permutations))
 
     @property
     def is_product_one(self) -> bool:
+        """Whether the product from left to right is the identity."""
         return perm.product(self.permutations) == tuple(range(self.degree))
 
     @property
     def is_transitive(self) -> bool:
+        """Whether every sheet can be reached from every other."""
         return len(perm.orbit(self.permutations, 0)) == self.degree
 
     @property
@@ -108,8 +136,55 @@ class Gluing:
             self._automorphisms = canonical.centraliser_order(canonical.pieces(self.permutations))
         return self._automorphisms
 
+    def completed(self) -> "Gluing":
+        """Append the permutation that makes the product one, unless it is one already.
+
+        Returns:
+            A tuple whose product is one.
+
+        Examples:
+            >>> print(Gluing.parse("(1,2,3),(1,2,3)").completed())
+            (1,2,3),(1,2,3),(1,2,3)
+        """
+        if self.is_product_one:
+            return self
+        return Gluing([*self.permutations, perm.inverse(perm.product(self.permutations))])
+
+    def from_right_to_left(self) -> "Gluing":
+        """Convert from the convention that the last permutation acts first, as LMFDB's triples do.
+
+        Each permutation is conjugated by the product of those before it, which moves the base point to
+        the other side of the branch points. The first two are kept, so a dessin stays the same dessin;
+        inverting each permutation would give its mirror image.
+
+        Returns:
+            The same cover, with the points in the same order, for products from left to right.
+
+        Examples:
+            >>> print(Gluing.parse("(1,2,3),(1,2),(1,3)").from_right_to_left())
+            (1,2,3),(1,2),(2,3)
+        """
+        first, *others = self.permutations
+        rows = [first]
+        before = tuple(range(self.degree))
+        for row in others:
+            rows.append(perm.conjugate(row, before))
+            before = perm.product([row, before])
+        return Gluing(rows)
+
     def conjugate(self, by: Sequence[int]) -> "Gluing":
-        """The same cover with each sheet s renamed by[s]."""
+        """Rename the sheets.
+
+        Args:
+            by: (d,) the new name of each sheet.
+
+        Returns:
+            The same cover.
+
+        Examples:
+            >>> print(Gluing.parse("(1,2),(2,3)").conjugate([2, 1, 0]))
+            (2,3),(1,2)
+        """
         if sorted(by) != list(range(self.degree)):
             raise InputError(
                 f"a gluing of degree {self.degree} is conjugated by a permutation of that degree"
@@ -117,7 +192,19 @@ class Gluing:
         return Gluing(perm.conjugate(row, by) for row in self.permutations)
 
     def braid(self, i: int, inverse: bool = False) -> "Gluing":
-        """The Hurwitz move (a, b) -> (b, b^-1 a b) on the 0-based places i and i + 1, or its inverse."""
+        """The Hurwitz move (a, b) -> (b, b^-1 a b), which keeps the product and the group.
+
+        Args:
+            i: The 0-based place of a; b follows it.
+            inverse: Make the inverse move, (a, b) -> (a b a^-1, a).
+
+        Returns:
+            The moved tuple.
+
+        Examples:
+            >>> print(Gluing.parse("(1,2),(2,3)").braid(0))
+            (2,3),(1,3)
+        """
         if not 0 <= i < self.points - 1:
             raise InputError(f"a braid move on {self.points} points needs 0 <= i < {self.points - 1}")
         a, b = self.permutations[i : i + 2]
@@ -125,15 +212,33 @@ class Gluing:
         return Gluing(self.permutations[:i] + pair + self.permutations[i + 2 :])
 
     def canonical(self) -> "Gluing":
-        """The conjugate that every conjugate of this tuple gives."""
+        """A normal form under conjugation.
+
+        Returns:
+            The conjugate that every conjugate of this tuple gives.
+
+        Examples:
+            >>> Gluing.parse("(1,2),(2,3)").canonical() == Gluing.parse("(1,3),(1,2)").canonical()
+            True
+        """
         return self.conjugate(perm.inverse(self._canonical_order()))
 
-    def conjugator(self, other: "Gluing") -> Permutation | None:
-        """A permutation c with `self.conjugate(c) == other`, or None if the two are not conjugate.
+    def conjugator(self, other: "Gluing | str | Iterable[Iterable[int]]") -> Permutation | None:
+        """Decide whether two tuples are the same cover.
 
-        >>> Gluing.parse("(1,2),(2,3)").conjugator(Gluing.parse("(1,3),(2,3)"))
-        (0, 2, 1)
+        Args:
+            other: A gluing, its text or its images.
+
+        Returns:
+            A permutation c with `self.conjugate(c) == other`, or None if there is none.
+
+        Examples:
+            >>> Gluing.parse("(1,2),(2,3)").conjugator("(1,3),(2,3)")
+            (0, 2, 1)
         """
+        from hurwitz.coercion import to_gluing
+
+        other = to_gluing(other)
         if self.type != other.type:
             return None
         by = perm.product([perm.inverse(self._canonical_order()), other._canonical_order()])

@@ -8,6 +8,7 @@ from math import factorial, gcd, prod
 
 import numpy as np
 
+from hurwitz.coercion import TypeLike, to_type
 from hurwitz.counting import counts
 from hurwitz.counting.characters import class_size, partition_count
 from hurwitz.enumeration import stacks
@@ -17,7 +18,6 @@ from hurwitz.errors import InputError, TooLarge
 from hurwitz.finding import exceptional
 from hurwitz.gluing import Gluing
 from hurwitz.permutations import sheet_code, standard
-from hurwitz.ramification import TypeLike, as_ramification
 
 _MAX_KEPT = 100_000_000
 
@@ -34,7 +34,7 @@ def sample(kind: TypeLike, count: int = 1, seed: int | None = 0) -> list[Gluing]
     >>> [gluing.genus for gluing in sample("[[1^5,5]^5]", 3, seed=1)]
     [1, 1, 1]
     """
-    kind = as_ramification(kind)
+    kind = to_type(kind)
     kind.check()
     if count < 0:
         raise InputError("the number of samples cannot be negative")

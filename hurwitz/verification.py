@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from hurwitz import permutations as perm
+from hurwitz.coercion import TypeLike, to_type
 from hurwitz.gluing import Gluing
 from hurwitz.notation import format_permutation
-from hurwitz.ramification import TypeLike, as_ramification
 
 
 class Condition(NamedTuple):
@@ -20,7 +20,7 @@ def verify(gluing: Gluing, kind: TypeLike | None = None) -> list[Condition]:
     >>> verify(Gluing.parse("(1,2,3),(1,2,3)"))[1]
     Condition(name='product one', holds=False, detail='left to right, the product is (1,3,2)')
     """
-    wanted = gluing.type if kind is None else as_ramification(kind)
+    wanted = gluing.type if kind is None else to_type(kind)
     same = wanted == gluing.type
     product = f"left to right, the product is {format_permutation(perm.product(gluing.permutations))}"
     if not gluing.is_product_one and Gluing(gluing.permutations[::-1]).is_product_one:

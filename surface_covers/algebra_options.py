@@ -16,7 +16,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 def parse_type(words: tuple[str, ...], degree: int | None) -> "hurwitz.Ramification":
     sys.set_int_max_str_digits(0)  # A count can have more digits than Python prints by default.
-    kind = hurwitz.Ramification.parse(" ".join(words), degree)
+    kind = hurwitz.to_type(" ".join(words), degree)
     kind.check()
     return kind
 

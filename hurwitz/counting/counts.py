@@ -8,10 +8,11 @@ from functools import cache, lru_cache
 from itertools import product
 from math import comb, factorial, gcd, prod
 
+from hurwitz.coercion import TypeLike, to_type
 from hurwitz.counting.characters import Characters
 from hurwitz.errors import TooLarge
 from hurwitz.permutations import Partition
-from hurwitz.ramification import Ramification, TypeLike, as_ramification
+from hurwitz.ramification import Ramification
 
 EFFORT = 20_000_000
 """Steps of character arithmetic before a count is refused: about ten seconds."""
@@ -40,7 +41,7 @@ def count(kind: TypeLike, *, effort: float = EFFORT) -> Count:
     >>> count("[[1^4,6]^4]")
     Count(classes=4425, hurwitz_number=Fraction(8841, 2))
     """
-    return _count(as_ramification(kind), effort)
+    return _count(to_type(kind), effort)
 
 
 def count_if_quick(kind: Ramification) -> Count | None:

@@ -8,13 +8,14 @@ from math import inf
 
 import numpy as np
 
+from hurwitz.coercion import TypeLike, to_type
 from hurwitz.counting.characters import centraliser_order, class_size, partition_count
 from hurwitz.counting.counts import Count, count, count_if_quick
 from hurwitz.enumeration import stacks
 from hurwitz.enumeration.automaton import Automaton, Block, Overflow, Parcel
 from hurwitz.errors import InputError, TooLarge
 from hurwitz.gluing import Gluing
-from hurwitz.ramification import Ramification, TypeLike, as_ramification
+from hurwitz.ramification import Ramification
 
 MAX_DEGREE = 1000
 MAX_POINTS = 1000
@@ -170,7 +171,7 @@ def count_within(kind: Ramification, most: int, job: str) -> Count:
 
 def blocks(kind: TypeLike, limit: int | None = None) -> Iterator[Block]:
     """The classes of `gluings`, as arrays of about a megabyte each."""
-    kind = as_ramification(kind)
+    kind = to_type(kind)
     return Enumeration(kind, count_if_quick(kind)).checked(limit)
 
 

@@ -9,13 +9,14 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
+from hurwitz.coercion import TypeLike, to_type
 from hurwitz.counting.counts import Count, count_if_quick
 from hurwitz.enumeration.automaton import Block
 from hurwitz.enumeration.classes import MAX_CLASSES, Enumeration, certify, count_within, tally_of
 from hurwitz.errors import TooLarge
 from hurwitz.files import PathLike, atomic
 from hurwitz.io.export import FORMATS, Writer, format_name, writer
-from hurwitz.ramification import Ramification, TypeLike, as_ramification
+from hurwitz.ramification import Ramification
 
 _PARTS_PER_WORKER = 4
 _PARTS_ON_CLUSTER = 128
@@ -35,7 +36,7 @@ def write_classes(
     The bytes do not depend on `workers` or `scheduler`. Those share out a whole enumeration into a file;
     the first `limit` classes, and standard output, are written by this process alone.
     """
-    kind = as_ramification(kind)
+    kind = to_type(kind)
     name = format_name(path or "stdout.txt", format)
     expected = _size(kind, limit)
     whole = expected if expected and (limit is None or limit >= expected.classes) else None

@@ -3,9 +3,10 @@
 import json
 from functools import cache
 
+from hurwitz.coercion import TypeLike, to_type
 from hurwitz.files import TABLES
 from hurwitz.gluing import Gluing
-from hurwitz.ramification import Ramification, TypeLike, as_ramification
+from hurwitz.ramification import Ramification
 
 
 @cache
@@ -21,7 +22,7 @@ def tabulated(kind: TypeLike) -> Gluing | None:
     >>> print(tabulated("[[1,3]^4]"))
     (1,2,3),(2,3,4),(1,2,4),(1,2,3)
     """
-    row = _rows().get(as_ramification(kind))
+    row = _rows().get(to_type(kind))
     return Gluing.parse(row["gluing"]) if row else None
 
 

@@ -1,5 +1,7 @@
 """Doctests run in an empty folder, and skip where their module needs an extra that is not installed."""
 
+import importlib
+
 import pytest
 
 LEARNING_EXTRA = {"accelerate", "safetensors", "timm", "torch", "torchvision"}
@@ -14,14 +16,18 @@ def missing_extra(error):
     return None
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(tryfirst=True)
 def pytest_make_collect_report(collector):
-    report = yield
-    is_source = collector.nodeid.startswith("learning/")
-    if is_source and report.failed and (package := missing_extra(report.call.excinfo.value)):
-        report.outcome = "skipped"
-        report.longrepr = (str(collector.path), 1, f"Skipped: needs {package}, of the learning extra")
-    return report
+    if not (collector.nodeid.startswith("learning/") and collector.nodeid.endswith(".py")):
+        return None
+    module = collector.nodeid.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    try:
+        importlib.import_module(module)
+    except ImportError as error:
+        if missing_extra(error):
+            reason = (__file__, 1, "Skipped: a module's doctests need the learning extra")
+            return pytest.CollectReport(collector.nodeid, "skipped", reason, result=[])
+    return None
 
 
 @pytest.fixture(autouse=True)

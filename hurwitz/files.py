@@ -1,5 +1,6 @@
 """Finding files, reading text, writing atomically, and the place of the shipped tables."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,15 +15,29 @@ _PACKAGED = Path(__file__).parent / "_tables"
 TABLES = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parent.parent / "tables"
 """The tables folder: inside the package in a wheel, beside it in a checkout."""
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+"""Latin-1 takes any bytes, so a comment in some other encoding never hides a file's numbers."""
+
+
+def decode(data: bytes, source: object = "the input") -> str:
+    """Bytes that a user saved as UTF-8, UTF-16 or Windows-1252, as text. Errors name `source`.
+
+    >>> decode("tête".encode("utf-16"))
+    'tête'
+    """
+    import charset_normalizer
+
+    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    if match is None or "\0" in str(match).rstrip("\0"):
+        raise InputError(
+            f"{source}: not a text file in UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
+        )
+    return str(match).rstrip("\0")
+
 
 def read_text(path: PathLike) -> str:
     """The text of a file that a user saved, as UTF-8, UTF-16 or Windows-1252."""
-    import charset_normalizer
-
-    match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
-        raise InputError(f"{path}: not a text file")
-    return str(match)
+    return decode(Path(path).read_bytes(), path)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from hurwitz.errors import InputError
 from hurwitz.guard import check, guarded
 
 if TYPE_CHECKING:
-    from geometry.io.signals import Place
+    from geometry.io.columns import Place
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ class Recipe:
             image = toric.coordinates(self.size, self.antialias)
         else:
             image = toric.to_image(signal.values, self.size, signal.on, self.antialias)
-        geometry.save_map(target, toric, image, on=signal.on if signal else "faces")
+        geometry.save_map(
+            target, toric, image, on="vertices" if signal and signal.on == "vertices" else "faces"
+        )
         if self.preview:
             geometry.figures.pictures.preview(target.with_suffix(".png"), toric, image)
         return ", ".join(toric.surface.repairs)

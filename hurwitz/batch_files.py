@@ -18,7 +18,7 @@ from typing import Any
 from hurwitz import batch, guard
 from hurwitz.authorship import RECEIPTS, content_key, read_receipt, receipt_path
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, write_file
+from hurwitz.files import PathLike, stem_of, write_file
 
 RECEIPT_VERSION = 1
 
@@ -115,14 +115,14 @@ def output_paths(
     it moves, and no other source ever gets that name.
     """
     paths = list(dict.fromkeys(Path(source).absolute() for source in sources))
-    stems = Counter(_stem(path).casefold() for path in paths)
+    stems = Counter(stem_of(path).casefold() for path in paths)
     place = Path(folder).absolute()
     read = {Path(path).resolve() for path in (*paths, *inputs) if path is not None}
     earlier = _earlier_outputs(place, suffix)
     targets: dict[Path, Path] = {}
     given: set[Path] = set()
     for source in paths:
-        stem = _stem(source)
+        stem = stem_of(source)
         namesakes = earlier[stem.casefold()]
         names = [target for target in namesakes if _belongs(target, source, options)]
         taken = any(target.name.casefold() == (stem + suffix).casefold() for target in namesakes)
@@ -142,11 +142,6 @@ def output_paths(
 def naming(source: Path, error: str | None) -> str | None:
     """A job's error, led by its source unless it names that already."""
     return error if error is None or source.name in error else f"{source}: {error}"
-
-
-def _stem(source: Path) -> str:
-    """The name without its ending, of which .gz is only a part."""
-    return Path(source.stem).stem if source.suffix.lower() == ".gz" else source.stem
 
 
 def _files(target: Path, beside: Sequence[str]) -> list[Path]:

@@ -62,6 +62,16 @@ def write_file(path: PathLike, content: str | bytes) -> None:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def stem_of(path: PathLike) -> str:
+    """A file's name without its ending, of which .gz is only a part.
+
+    >>> stem_of("scans/chair.v2.obj.gz")
+    'chair.v2'
+    """
+    file = Path(path)
+    return Path(file.stem).stem if file.suffix.lower() == ".gz" else file.stem
+
+
 def files_under(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     """The files at any depth that end so in any letter case, sorted, without hidden ones.
 

@@ -122,7 +122,7 @@ def _check_named(path: Path, suffixes: Sequence[str] | None, sources: list[Path]
         bare = "" in suffixes and not path.suffix
         if not (bare or path.name.lower().endswith(endings)):
             raise InputError(f"{path}: the output's name must end in {' or '.join(endings)}")
-    if occupied and _is_mesh(path) and not authorship.is_ours(path):
+    if occupied and is_mesh(path) and not authorship.is_ours(path):
         raise InputError(f"{path} is a mesh that covers did not write; choose another name for the output")
 
 
@@ -146,7 +146,8 @@ def _check_parents(path: Path) -> None:
         raise InputError(f"{nearest} is a file, where the output needs a folder")
 
 
-def _is_mesh(path: Path) -> bool:
+def is_mesh(path: Path) -> bool:
+    """Whether a file holds a shape, by its ending or, where that leaves doubt, by its content."""
     plain = Path(path.name.lower().removesuffix(".gz"))
     if plain.suffix in _MESH_SUFFIXES:
         return True

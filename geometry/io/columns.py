@@ -1,79 +1,159 @@
-"""Columns of numbers, from text as programs and spreadsheets save it."""
+"""Which columns of a table are its signal, and which row of the mesh each line is for."""
 
-import csv
 import re
-import unicodedata
-from itertools import zip_longest
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from geometry.arrays import Floats
-from hurwitz.errors import InputError
+from geometry.arrays import Floats, Ints
+from hurwitz.table import Table
+from hurwitz.table.cells import name_key
 
-_NUMBER = re.compile(r"(?<![^\s,;|\"])[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)(?![^\s,;|\"])", re.I)
+Place = Literal["vertices", "faces", "polygons"]
+Reading = Literal["labels", "values"]
+
+_FEWEST_COUNTED = 4
+"""In fewer rows than this, a column of values may well look like the rows' numbers."""
+
+_FEWEST_MIXED = 8
+"""In fewer rows than this, a measurement may well happen to be whole throughout."""
+
+_NUMBERING = r"(id|ids|index|idx|ind|no|nr|num|number)"
+_VERTEX_COUNTER = re.compile(rf"(vertex|vertices|vert|vtx|node|point|vtkoriginalpoint){_NUMBERING}?|vid")
+_FACE_COUNTER = re.compile(rf"(face|faces|triangle|tri|polygon|element|vtkoriginalcell){_NUMBERING}?|fid")
+_COUNTER = re.compile(rf"(row|cell)?{_NUMBERING}|row")
+_INDEX = re.compile(r"|unnamed\d+")
+"""What pandas and R call their own index, which an explicit column of ids overrules."""
+
+_LABEL = re.compile(r"label|class|categor|segment|^seg|^part|region|instance|^roi|parcel")
+_CHANNEL = re.compile(r"n?[xyz]|[rgbauv]|red|green|blue|alpha")
 
 
-def parse_columns(text: str) -> Floats:
-    """(rows, columns) numbers, without titles, comments, blank rows, columns of words and a row counter.
+class Found(NamedTuple):
+    """Values as a file holds them.
 
-    >>> parse_columns("height;width\\n1,5;2\\n\\n3;4,25").tolist()
-    [[1.5, 2.0], [3.0, 4.25]]
+    Attributes:
+        values: (n,) or (n, channels) numbers.
+        on: Where they belong, if the file says.
+        notes: What was chosen, reordered or passed over.
+        typed: Whether the file tells integers from floats. Text does not.
     """
-    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").lstrip("\ufeff")
-    lines = [re.sub(r"(^|\s)#.*", "", line) if "#" in line else line for line in text.splitlines()]
-    filled = [index for index, line in enumerate(lines) if line.strip(' \t,;|"\x1a')]
-    rows = [lines[index].strip(" ") for index in filled]
-    first = _first_row(rows)
-    names, rows = rows[first - 1] if first else "", rows[first:]
-    separator = _separator(names, rows)
-    table = map(str.split, rows) if separator == " " else csv.reader(rows, delimiter=separator)
-    cells = np.array([list(map(_number, column)) for column in zip_longest(*table, fillvalue="")]).T
-    known = cells != np.array(None)
-    numeric = known.any(axis=0)
-    if not numeric.any() or not known[:, numeric].all():
-        row = (~known[:, numeric]).any(axis=1).argmax()
-        wanted = f"{numeric.sum()} numbers" if numeric.sum() > 1 else "a number"
-        raise InputError(f"line {filled[first + row] + 1} should hold {wanted}: {rows[row][:60]!r}")
-    values = cells[:, numeric].astype(float)
-    counts = values[0, 0] in (0, 1) and len(values) > 3 and (np.diff(values[:, 0]) == 1).all()
-    return values[:, 1:] if names and counts and values.shape[1] > 1 else values
+
+    values: np.ndarray
+    on: Place | None = None
+    notes: tuple[str, ...] = ()
+    typed: bool = True
 
 
-def _number(cell: str) -> float | None:
-    try:
-        return float(cell.strip(' "').replace(",", "."))
-    except ValueError:
+def row_numbers(values: Floats) -> Ints | None:
+    """The values counted from 0, if they name each row once, counting from 0 or from 1."""
+    if len(values) < _FEWEST_COUNTED or values.min() not in (0, 1):
         return None
+    numbers = values - values.min()
+    if numbers.max() != len(values) - 1 or not np.array_equal(np.sort(numbers), np.arange(len(values))):
+        return None
+    return numbers.astype(np.int64)
 
 
-def _first_row(rows: list[str]) -> int:
-    """Where the numbers start: at the first row that has some, and has words only if a typical row does."""
+def table_values(table: Table, field: str | None, read_as: Reading | None) -> Found:
+    """The chosen columns, or else all that hold numbers, in the order that a column of ids gives."""
+    numeric = [column for column in range(table.width) if table.is_numeric(column)]
+    if not len(table) or not numeric:
+        raise table.error("no rows of numbers; labels must be numbers, not names")
+    if len(table) == 1 and not table.names and field is None:
+        return Found(np.array([table.numbers(column)[0] for column in range(table.width)]), typed=False)
+    chosen = _chosen(table, field) if field is not None else []
+    others = [column for column in numeric if column not in chosen]
+    counters = _counters(table, others) if len(numeric) > 1 else []
+    notes = []
+    if not chosen:
+        chosen = [column for column in others if column not in counters] or [counters.pop()]
+        _refuse_doubtful(table, chosen, read_as)
+        if words := [column for column in range(table.width) if column not in numeric]:
+            notes.append(f"passing over the words in {_titles(table, words)}")
+    values = np.column_stack([table.numbers(column) for column in chosen])
+    if table.width > 1:
+        notes.insert(0, f"from {_titles(table, chosen)}")
+    if not counters:
+        return Found(values, None, tuple(notes), typed=False)
+    notes.append(f"rows numbered by {_titles(table, counters[:1])}")
+    order = np.argsort(table.numbers(counters[0]))
+    return Found(values[order], _place(_key(table, counters[0])), tuple(notes), typed=False)
 
-    def wordy(row: str) -> bool:
-        return bool(re.search(r"\w", _NUMBER.sub("", row)))
 
-    typical = bool(rows) and wordy(rows[len(rows) // 2]) and wordy(rows[-1])
-    for index, row in enumerate(rows):
-        # Pandas names unnamed columns ",0,1,...".
-        if _NUMBER.search(row) and wordy(row) <= typical and not re.fullmatch(r",0(,1(,\d+)*)?", row):
-            return index
-    raise InputError("no rows of numbers; labels must be numbers, not names")
+def _chosen(table: Table, field: str) -> list[int]:
+    """The columns that `--field` names, by heading or by number from 1, with commas between them."""
+    columns = []
+    for name in [field] if field in table.names else field.split(","):
+        column = table.find(name.strip())
+        if column is None and name.strip().isdecimal() and 1 <= int(name) <= table.width:
+            column = int(name) - 1
+        if column is None:
+            raise table.error(f"no field {name!r}; --field takes {_titles(table, range(table.width))}")
+        if not table.is_numeric(column):
+            raise table.error(f"{_titles(table, [column])} holds words; labels must be numbers, not names")
+        columns.append(column)
+    return columns
 
 
-def _separator(names: str, rows: list[str]) -> str:
-    """The character between columns. Where it is not the comma, a comma is a decimal mark."""
-    body = "\n".join(row.strip() for row in rows)
-    if found := re.search(r"[;|]", body):
-        return found[0]
-    if "," not in body or re.search(r"[\d\"][ \t]+[-+\d\"]", body):
-        return " "
-    if re.fullmatch(r"(?:[-+]?\d+(?:,\d+(?:[eE][-+]?\d+)?)?(?:\n|$))++", body) and len(rows) > 1:
-        # One column with decimal commas, or two columns of whole numbers.
-        if names.strip(",").count(",") == 1 or names.startswith(","):
-            return ","
-        if names or body.count(",") < len(rows):
-            return " "
-        raise InputError(
-            f"{rows[0]!r} may be one number or two; use a decimal point, or add a line that names the columns"
-        )
-    return ","
+def _counters(table: Table, columns: list[int]) -> list[int]:
+    """The columns that number the rows. The first decides their order."""
+    named = []
+    indices = []
+    for column in columns:
+        key = _key(table, column)
+        values = table.numbers(column)
+        numbers = row_numbers(values)
+        in_order = numbers is not None and (np.diff(numbers) == 1).all()
+        if table.names and (_place(key) or _COUNTER.fullmatch(key)):
+            if numbers is not None or (np.diff(values) > 0).all():
+                named.append(column)
+            elif not any(map(_place, (_key(table, other) for other in named))):
+                raise table.error(
+                    f"{_titles(table, [column])} should number the rows, but has gaps or repeats; give each "
+                    "vertex or face one row, or choose that column itself with --field"
+                )
+        elif column == 0 and (in_order or (table.names and _INDEX.fullmatch(key))):
+            if numbers is not None or (np.diff(values) > 0).all():
+                indices.append(column)
+        elif column == 0 and numbers is not None:
+            raise table.error(
+                f"{_titles(table, [column])} may say which vertex or face each row is for; if so, give it "
+                "the heading id, and if it is a value, choose it with --field"
+            )
+    named.sort(key=lambda column: _place(_key(table, column)) is None)
+    return named + indices
+
+
+def _refuse_doubtful(table: Table, columns: list[int], read_as: Reading | None) -> None:
+    """Several columns are the channels of one signal, unless some look like labels or ids."""
+    if len(columns) < 2 or read_as is not None:
+        return
+    whole = [column for column in columns if not (np.nan_to_num(table.numbers(column)) % 1).any()]
+    for column in whole:
+        key = _key(table, column)
+        values = table.numbers(column)
+        mixed = len(whole) < len(columns) and len(table) >= _FEWEST_MIXED and np.ptp(values) > 0
+        odd_one_out = mixed and not _CHANNEL.fullmatch(key) and "." not in table.columns[column][0]
+        if _LABEL.search(key) or odd_one_out or row_numbers(values) is not None:
+            raise table.error(
+                f"{_titles(table, [column])} looks like labels or ids; choose among "
+                f"{_titles(table, columns)} with --field, or blend them all as channels with --as values"
+            )
+
+
+def _key(table: Table, column: int) -> str:
+    return name_key(table.names[column]) if table.names else ""
+
+
+def _place(key: str) -> Place | None:
+    if _VERTEX_COUNTER.fullmatch(key):
+        return "vertices"
+    return "faces" if _FACE_COUNTER.fullmatch(key) else None
+
+
+def _titles(table: Table, columns: "list[int] | range") -> str:
+    """Columns as `--field` names them."""
+    titles = [repr(table.names[c]) if table.names and table.names[c] else str(c + 1) for c in columns]
+    shown = ", ".join(titles) if len(titles) <= 12 else f"{titles[0]} to {titles[-1]}"
+    return f"column {shown}" if len(titles) == 1 else f"columns {shown}"

@@ -1,88 +1,29 @@
-"""The formats that libraries read, each through the call that keeps the file's order."""
+"""STL, FreeSurfer, GIfTI and NumPy files, each through the library call that keeps the file's order."""
 
-import logging
+import io
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from geometry.arrays import Ints
 from geometry.io.polygons import Polygons
 from hurwitz.errors import InputError
+from hurwitz.guard import VERTEX_KEYS
 
-_RGB = ("red", "green", "blue")
+FACE_KEYS = ("faces", "triangles", "tris", "f", "face", "cells", "polygons")
+"""What people call the faces in an .npz mesh, in lower case."""
 
-# Without a handler, what trimesh logs about a damaged file is printed, tracebacks and all.
-logging.getLogger("trimesh").addHandler(logging.NullHandler())
-
-
-def read_ply(path: Path) -> Polygons:
-    from trimesh.exchange.ply import load_ply
-
-    with path.open("rb") as file:
-        try:
-            elements = load_ply(file, fix_texture=False, skip_materials=True)["metadata"]["_ply_raw"]
-        except ValueError as error:
-            if "unexpected length" not in str(error):
-                raise
-            return _read_mixed_ply(path)
-
-    def column(element: str, name: str) -> np.ndarray:
-        values, length = elements[element]["data"][name], elements[element]["length"]
-        values = values["f1"] if values.dtype.names else values
-        if len(values) != length:
-            raise InputError(f"the file is truncated: it has {len(values):,} of {length:,} {element} rows")
-        return values
-
-    def table(element: str, names: tuple[str, ...]) -> Any:
-        if not set(names) <= set(elements[element]["properties"]):
-            return None
-        return np.column_stack([column(element, name) for name in names])
-
-    vertices, colours = table("vertex", ("x", "y", "z")), table("vertex", _RGB)
-    if elements.get("face", {}).get("length"):
-        name = "vertex_index" if "vertex_index" in elements["face"]["properties"] else "vertex_indices"
-        rows = column("face", name)
-        if len(rows[-1]) < 3:
-            raise InputError("the file is truncated in its last face")
-        return Polygons.from_rows(vertices, rows, vertex_colours=colours, face_colours=table("face", _RGB))
-    strips: Any = column("tristrips", "vertex_indices") if "tristrips" in elements else []
-    return Polygons.from_rows(vertices, _unstrip(strips), vertex_colours=colours)
-
-
-def _read_mixed_ply(path: Path) -> Polygons:
-    """Binary polygons of several sizes, which meshio reads and trimesh does not."""
-    import meshio
-
-    with path.open("rb") as file:
-        try:
-            mesh = meshio.ply._ply.read_buffer(file)
-        except (ValueError, TypeError, IndexError, meshio.ReadError) as error:
-            raise InputError("the file is truncated, or its length does not match its header") from error
-    data, blocks = mesh.point_data, [block.data for block in mesh.cells]
-    colours = np.column_stack([data[name] for name in _RGB]).astype(np.uint8) if "red" in data else None
-    return Polygons.from_tables(mesh.points, blocks, vertex_colours=colours)
-
-
-def _unstrip(strips: Any) -> Ints:
-    """The triangles of strips. -1 restarts a strip, and a repeated index joins two.
-
-    >>> _unstrip([[0, 1, 2, 3, -1, 4, 5, 6]]).tolist()
-    [[0, 1, 2], [2, 1, 3], [4, 5, 6]]
-    """
-    run = np.concatenate([[-1, -1, -1], *(np.append(strip, -1) for strip in strips)])
-    place = np.arange(len(run))
-    odd = ((place - np.maximum.accumulate(np.where(run < 0, place, 0))) % 2 == 0)[:-2, None]
-    faces = np.lib.stride_tricks.sliding_window_view(run, 3)
-    faces = np.where(odd, faces[:, [1, 0, 2]], faces)
-    return faces[(faces >= 0).all(axis=1) & (faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+_STL_TITLE = 80
+_STL_HEADER = 84
+_STL_TRIANGLE = 50
+"""Bytes of a binary STL file's title, of that with its count, and of each triangle."""
 
 
 def read_stl(path: Path) -> Polygons:
+    """Three vertices for each triangle, as the file has them."""
     from trimesh.exchange.stl import load_stl
 
-    with path.open("rb") as file:
-        loaded = load_stl(file)
+    loaded = load_stl(io.BytesIO(_without_padding(path.read_bytes())))
     solids = [solid["vertices"] for solid in loaded.get("geometry", {"": loaded}).values()]
     if not solids:
         raise InputError("no complete solid: the file is truncated, or is not STL")
@@ -90,49 +31,73 @@ def read_stl(path: Path) -> Polygons:
     return Polygons.from_rows(vertices, np.arange(len(vertices)).reshape(-1, 3))
 
 
-def read_gltf(path: Path) -> Polygons:
-    """Every mesh of the scene in the file's order, moved to each place where a node puts it."""
-    import trimesh
-
-    scene = trimesh.load_scene(path, process=False, skip_materials=True)
-    parts = [
-        part.copy().apply_transform(scene.graph[node][0])
-        for name, part in scene.geometry.items()
-        if isinstance(part, trimesh.Trimesh)
-        for node in scene.graph.geometry_nodes.get(name, [])
-    ]
-    if not parts:
-        raise InputError("the scene has no triangles")
-    vertices, faces = trimesh.util.append_faces([p.vertices for p in parts], [p.faces for p in parts])
-    if not vertices.any():
-        raise InputError("the scene has no coordinates; export it without Draco or meshopt compression")
-    visuals: list[Any] = [part.visual for part in parts]
-    colours: list[Any] = [
-        visual.vertex_colors
-        if visual.kind == "vertex"
-        else getattr(visual, "vertex_attributes", {}).get("color")
-        for visual in visuals
-    ]
-    coloured = all(colour is not None for colour in colours)
-    joined = np.concatenate([colour[:, :3] for colour in colours]) if coloured else None
-    return Polygons.from_rows(vertices, faces, vertex_colours=joined)
+def _without_padding(data: bytes) -> bytes:
+    """A binary STL file up to its last triangle. Text, read as a count, is larger than any such file."""
+    count = int.from_bytes(data[_STL_TITLE:_STL_HEADER], "little")
+    end = _STL_HEADER + _STL_TRIANGLE * count
+    more, odd_bytes = divmod(len(data[end:]), _STL_TRIANGLE)
+    if more and not odd_bytes and not count:
+        # A program that streams its triangles cannot go back to count them.
+        return data[:_STL_TITLE] + more.to_bytes(4, "little") + data[_STL_HEADER:]
+    if more and not odd_bytes and len(set(data[end:])) > 1 and not data[end:].isascii():
+        raise InputError(f"the header promises {count:,} triangles, but the file holds {count + more:,}")
+    return data[:end]
 
 
 def read_freesurfer(path: Path) -> Polygons:
+    """A FreeSurfer surface."""
     import nibabel.freesurfer
 
     return Polygons.from_rows(*nibabel.freesurfer.read_geometry(path))
 
 
 def load_gifti(path: Path) -> Any:
+    """Nibabel's image of a GIfTI file, whatever the case of its name."""
     from nibabel.gifti import GiftiImage
 
-    return GiftiImage.from_filename(path)
+    return GiftiImage.from_file_map(GiftiImage.make_file_map({"image": str(path)}))
 
 
 def read_gifti(path: Path) -> Polygons:
+    """The first surface of a GIfTI file."""
     image = load_gifti(path)
-    points, triangles = image.get_arrays_from_intent("pointset"), image.get_arrays_from_intent("triangle")
-    if not points or not triangles:
+    points = image.get_arrays_from_intent("pointset")
+    triangles = image.get_arrays_from_intent("triangle")
+    if not points:
         raise InputError("this GIfTI file holds values but no surface; give it as a signal")
-    return Polygons.from_rows(points[0].data, triangles[0].data)
+    return Polygons.from_rows(points[0].data, triangles[0].data if triangles else [])
+
+
+def load_arrays(path: Path) -> dict[str, np.ndarray]:
+    """The arrays of an .npz archive. Those that would need unpickling are empty arrays of objects."""
+    arrays = {}
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        for name in archive.files:
+            try:
+                arrays[name] = np.asarray(archive[name])
+            except ValueError as error:
+                if "allow_pickle" not in str(error):
+                    raise
+                arrays[name] = np.empty(0, object)
+    return arrays
+
+
+def read_npz(path: Path) -> Polygons:
+    """Vertices and faces under their usual names; other arrays with a row for each are fields."""
+    arrays = load_arrays(path)
+    names = {name.lower(): name for name in arrays}
+    vertex_key = next((names[key] for key in VERTEX_KEYS if key in names), None)
+    face_key = next((names[key] for key in FACE_KEYS if key in names), None)
+    if vertex_key is None:
+        raise InputError(f"a mesh needs arrays named vertices and faces; this has {', '.join(arrays)}")
+    vertices = arrays.pop(vertex_key)
+    faces = np.empty((0, 3), int) if face_key is None else arrays.pop(face_key)
+    if object in (vertices.dtype, faces.dtype):
+        raise InputError("the vertices or faces are pickled objects, which are never loaded")
+    polygons = Polygons.from_arrays(vertices, faces)
+    for name, values in arrays.items():
+        if values.shape[:1] == (len(polygons.vertices),):
+            polygons.vertex_fields[name] = values
+        if values.shape[:1] == (len(polygons.sizes),) and values.size:
+            polygons.face_fields[name] = values
+    return polygons

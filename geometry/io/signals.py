@@ -1,143 +1,263 @@
 """Values on a mesh's vertices or faces, from and to files."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from geometry.io.columns import parse_columns
-from geometry.io.formats import load_gifti
-from geometry.io.meshes import read_polygons, reading, suffix_of
+from geometry.io.columns import Found, Place, Reading, table_values
+from geometry.io.fields import choose, read_fields
+from geometry.io.opening import reading
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, atomic, read_text
-
-Place = Literal["vertices", "faces"]
+from hurwitz.files import PathLike, atomic
+from hurwitz.table import read_table
+from hurwitz.table.cells import LARGEST_EXACT
 
 _DELIMITERS = {".txt": " ", ".csv": ",", ".tsv": "\t"}
 SIGNAL_SUFFIXES = (".npy", *_DELIMITERS, ".gii", ".gii.gz")
 """The endings that `write_signal` knows."""
 
+UNLABELLED = -1
+"""The label that stands for a missing one, unless the file's own labels reach down to it."""
 
-class Signal(NamedTuple):
-    """One value, or one row of values, for each vertex or face of an input mesh. Integers are labels."""
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Signal:
+    """Values for an input mesh. It unpacks as `values, on`.
+
+    Attributes:
+        values: (count,) or (count, channels). Integers are labels, and are never blended.
+        on: Whether there is a row for each of the "vertices", "faces" or "polygons".
+        missing: (count,) True where the file had no value. A float is NaN there, and a label is -1.
+        how: One line that says how the file was read.
+
+    Examples:
+        >>> Signal(np.array([3, 1]), "faces", np.zeros(2, bool), "labels on 2 faces")
+        Signal(labels on 2 faces)
+    """
 
     values: np.ndarray
     on: Place
+    missing: np.ndarray
+    how: str
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.values, self.on))
+
+    def __repr__(self) -> str:
+        return f"Signal({self.how})"
 
 
-def read_signal(path: PathLike, mesh: Mesh, on: Place | None = None) -> Signal:
-    """Read values for a mesh. Their number says whether they are on its vertices or its faces.
+def read_signal(
+    path: PathLike,
+    mesh: Mesh,
+    on: Place | None = None,
+    *,
+    field: str | None = None,
+    read_as: Reading | None = None,
+) -> Signal:
+    """Read values for a mesh. Their number says whether they are on its vertices, faces or polygons.
 
-    Where the mesh has polygons there may be a value for each polygon, or for each triangle.
+    Args:
+        path: A table in text, JSON, NumPy, GIfTI or FreeSurfer values, or a mesh file with its own fields.
+        mesh: The mesh that they belong to.
+        on: Where they are, if their number fits both the vertices and the faces or polygons.
+        field: A column's heading or number from 1, a PLY property, a VTK array, or a key of a JSON or
+            .npz file. Several, with commas between them, are channels.
+        read_as: "labels" or "values". By default integer arrays are labels, and so is one column of
+            whole numbers in text.
+
+    Returns:
+        The values, where they are, and how they were read.
 
     Raises:
-        InputError: The file is damaged, or the number of values fits neither or, without `on`, both.
+        InputError: The file is damaged or ambiguous, or the number of values does not fit.
+
+    Examples:
+        >>> corner = Mesh(np.eye(3), np.array([[0, 1, 2]]))
+        >>> _ = Path("depth.csv").write_text("name,depth\\ntip,0.5\\nheel,NA\\ntoe,2\\n")
+        >>> read_signal("depth.csv", corner, field="depth")
+        Signal(values on 3 vertices, from column 'depth'; 1 missing, and masked)
     """
-    values, held_on = _read(Path(path), on)
-    polygons = mesh.polygon_count
-    counts: dict[Place, set[int]] = {"vertices": {len(mesh.vertices)}, "faces": {polygons, len(mesh.faces)}}
-    allowed = [place for place in counts if place == (held_on or on or place)]
-    fitting = [place for place in allowed if len(values) in counts[place]]
+    if on not in (None, "vertices", "faces", "polygons"):
+        raise InputError(f"on must be vertices, faces or polygons, not {on!r}")
+    with reading(Path(path)) as plain:
+        found = _find(plain, field, read_as, on, len(mesh.vertices))
+        values, missing = _interpreted(found, read_as)
+        place = _fitting_place(len(values), mesh, found.on, on)
+    return Signal(values, place, missing, _describe(values, place, missing, found, read_as))
+
+
+def read_values(path: PathLike, *, field: str | None = None, read_as: Reading | None = None) -> np.ndarray:
+    """Read a signal's values, whatever mesh they belong to.
+
+    Args:
+        path: As for `read_signal`.
+        field: As for `read_signal`.
+        read_as: As for `read_signal`.
+
+    Returns:
+        (count,) or (count, channels) labels or values. A missing value is NaN, and a missing label -1.
+
+    Examples:
+        >>> _ = Path("parts.csv").write_text("face,part\\n2,7\\n0,5\\n3,8\\n1,6\\n")
+        >>> read_values("parts.csv").tolist()
+        [5, 6, 7, 8]
+    """
+    with reading(Path(path)) as plain:
+        return _interpreted(_find(plain, field, read_as), read_as)[0]
+
+
+def field_names(path: PathLike) -> tuple[str, ...]:
+    """List what `field` may be for a file.
+
+    Args:
+        path: A mesh or a signal file.
+
+    Returns:
+        The names of its arrays, properties, keys or columns. A mesh's colours are "colour".
+
+    Examples:
+        >>> _ = Path("scan.json").write_text('{"labels": [1, 2], "instances": [0, 1], "id": "scan"}')
+        >>> field_names("scan.json")
+        ('labels', 'instances')
+    """
+    with reading(Path(path)) as plain:
+        fields = read_fields(plain)
+        names = read_table(plain).names if fields is None else [name for name, _ in fields]
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def _find(
+    path: Path,
+    field: str | None,
+    read_as: Reading | None,
+    on: Place | None = None,
+    vertex_count: int | None = None,
+) -> Found:
+    if read_as not in (None, "labels", "values"):
+        raise InputError(f"a signal is read as labels or as values, not as {read_as!r}")
+    fields = read_fields(path, vertex_count)
+    if fields is not None:
+        return choose(fields, field, on)
+    # Asking for a second column settles that 1,5 is two numbers.
+    least = 2 if field is not None and field.isdecimal() and int(field) > 1 else 1
+    return table_values(read_table(path, least=least), field, read_as)
+
+
+def _interpreted(found: Found, read_as: Reading | None) -> tuple[np.ndarray, np.ndarray]:
+    """The values, as integers if they are labels, and which rows have one missing."""
+    values = found.values
+    if values.dtype.kind not in "biuf" or values.ndim not in (1, 2) or not values.size:
+        raise InputError(
+            f"expected numbers of shape (n,) or (n, channels), not {values.dtype} {values.shape}"
+        )
+    values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    if values.ndim == 2 and 1 in values.shape:
+        values = values.ravel()
+    if np.isinf(values).any():
+        place = np.argwhere(np.isinf(values))[0]
+        raise InputError(
+            f"value {place[0]} (counted from 0) is {values[tuple(place)]}; "
+            "it must be finite, or NaN if missing"
+        )
+    unknown = np.isnan(values)
+    if unknown.all():
+        raise InputError("every value is missing")
+    missing = unknown.reshape(len(values), -1).any(axis=1)
+    if values.dtype.kind != "f":
+        return values.astype(float) if read_as == "values" else values, missing
+    known = values[~unknown].astype(float)
+    fractional = (known % 1 != 0) | (np.abs(known) >= LARGEST_EXACT)
+    if read_as == "labels" and fractional.any():
+        raise InputError(f"labels are whole numbers, but it holds {known[fractional][0]:g}")
+    # Labels often come as 3.0e+00, and must not be blended.
+    labels_by_default = not found.typed and values.ndim == 1 and not fractional.any()
+    if read_as == "labels" or (read_as is None and labels_by_default):
+        return np.where(unknown, min(UNLABELLED, known.min() - 1), values).astype(np.int64), missing
+    return values, missing
+
+
+def _fitting_place(count: int, mesh: Mesh, held_on: Place | None, asked: Place | None) -> Place:
+    """Where so many values belong. "faces" and "polygons" each allow the other, as the count decides."""
+    if held_on and asked and (held_on == "vertices") != (asked == "vertices"):
+        raise InputError(f"the file says that its values are on {held_on}, not on {asked}")
+    counts: dict[Place, int] = {"vertices": len(mesh.vertices), "faces": len(mesh.faces)}
+    if mesh.polygon_count != len(mesh.faces):
+        counts["polygons"] = mesh.polygon_count
+    side = held_on or asked
+    allowed = [place for place in counts if side is None or (place == "vertices") == (side == "vertices")]
+    fitting = [place for place in allowed if counts[place] == count]
     if not fitting:
-        raise InputError(
-            f"{path}: {len(values)} values{f' for the {allowed[0]}' if len(allowed) == 1 else ''}, "
-            f"but the mesh has {len(mesh.vertices)} vertices and {polygons} faces"
-        )
+        *first, last = (f"{number} {place}" for place, number in counts.items())
+        target = f" for the {side}" if side else ""
+        raise InputError(f"{count} values{target}, but the mesh has {', '.join(first)} and {last}")
     if len(fitting) > 1:
+        other = fitting[1]
         raise InputError(
-            f"{path}: the mesh has {len(values)} vertices and as many faces; add --on vertices or --on faces"
+            f"the mesh has {count} vertices and as many {other}; add --on vertices or --on {other}"
         )
-    return Signal(values, fitting[0])
+    return fitting[0]
 
 
-def read_values(path: PathLike) -> np.ndarray:
-    """The finite values (n,) or (n, channels) of a signal file, whatever mesh they belong to."""
-    return _read(Path(path), None)[0]
-
-
-def _read(path: Path, on: Place | None) -> tuple[np.ndarray, Place | None]:
-    """The values, and where they are if the format says so."""
-    suffix = suffix_of(path)
-    held_on: Place | None = None
-    with reading(path) as start:
-        if start.startswith(b"\x93NUMPY") or suffix == ".npy":
-            values = np.load(path, allow_pickle=False)
-        elif suffix in (".gii", ".gii.gz"):
-            values = _read_gifti(path)
-        elif suffix in (".annot", ".mgh", ".mgz") or start.startswith(b"\xff\xff\xff"):
-            values, held_on = _read_freesurfer(path, suffix), "vertices"
-        elif suffix in (".ply", ".off", ".obj", ".gltf", ".glb"):
-            values, held_on = _read_colours(path, start, on)
-        else:
-            values = parse_columns(read_text(path))
-            # Labels often come as 3.0e+00, and must not be blended.
-            whole = 1 in values.shape and (np.abs(values) < 2**53).all() and not (values % 1).any()
-            values = values.astype(np.int64) if whole else values
-        values = values.ravel() if 1 in values.shape[:2] and values.ndim == 2 else values
-        if values.dtype.kind not in "biuf" or values.ndim not in (1, 2) or not values.size:
-            raise InputError(
-                f"expected numbers of shape (n,) or (n, channels), not {values.dtype} {values.shape}"
-            )
-        if not np.isfinite(values).all():
-            place = np.argwhere(~np.isfinite(values))[0]
-            raise InputError(
-                f"value {place[0]} (counted from 0) is {values[tuple(place)]}; it must be finite"
-            )
-    return values.astype(values.dtype.newbyteorder("="), copy=False), held_on
-
-
-def _read_gifti(path: Path) -> np.ndarray:
-    from nibabel.nifti1 import intent_codes
-
-    structure = {intent_codes.code[name] for name in ("pointset", "triangle", "node index")}
-    arrays = [array.data for array in load_gifti(path).darrays if array.intent not in structure]
-    if not arrays:
-        raise InputError("this GIfTI file holds a surface but no values")
-    return np.column_stack(arrays)
-
-
-def _read_freesurfer(path: Path, suffix: str) -> np.ndarray:
-    from nibabel import freesurfer
-
-    if suffix == ".annot":
-        return freesurfer.read_annot(path)[0]
-    if suffix in (".mgh", ".mgz"):
-        return np.squeeze(freesurfer.MGHImage.from_filename(path).dataobj)
-    return freesurfer.read_morph_data(path)
-
-
-def _read_colours(path: Path, start: bytes, on: Place | None) -> tuple[np.ndarray, Place]:
-    """RGB from 0 to 1, since integers would be taken for labels."""
-    polygons = read_polygons(path, start)
-    on = on or ("faces" if polygons.vertex_colours is None else "vertices")
-    colours = polygons.vertex_colours if on == "vertices" else polygons.face_colours
-    if colours is None:
-        raise InputError("the mesh has no vertex or face colours to use as a signal")
-    if colours.dtype in (np.uint8, np.uint16):
-        return colours / np.iinfo(colours.dtype).max, on
-    return colours / (255.0 if colours.max() > 1 else 1.0), on
+def _describe(
+    values: np.ndarray, on: Place, missing: np.ndarray, found: Found, read_as: Reading | None
+) -> str:
+    labels = values.dtype.kind != "f"
+    what = "labels" if labels else "values"
+    if values.ndim == 2:
+        what = f"{values.shape[1]} channels of {what}"
+    clauses = [", ".join([f"{what} on {len(values):,} {on}", *found.notes[:1]]), *found.notes[1:]]
+    if missing.any():
+        stand_in = f" as the label {values.min()}" if labels else ""
+        clauses.append(f"{missing.sum():,} missing, and masked{stand_in}")
+    if labels and read_as is None:
+        clauses.append("whole numbers are not blended, unless you add --as values")
+    return "; ".join(clauses)
 
 
 def write_signal(path: PathLike, values: np.ndarray) -> None:
-    """Write values (n,) or (n, channels) as NPY, text, CSV, TSV or GIfTI. Only GIfTI rounds, to 32 bits."""
-    suffix, values = suffix_of(Path(path)), np.asarray(values)
-    if suffix not in SIGNAL_SUFFIXES:
+    """Write values, replacing any file of that name.
+
+    Args:
+        path: An .npy, .txt, .csv, .tsv, .gii or .gii.gz file. Only GIfTI rounds, to 32 bits.
+        values: (count,) or (count, channels) labels or values.
+
+    Examples:
+        >>> write_signal("parts.txt", np.array([3, 1, 2]))
+        >>> Path("parts.txt").read_text().split()
+        ['3', '1', '2']
+    """
+    suffix = next((ending for ending in SIGNAL_SUFFIXES if Path(path).name.lower().endswith(ending)), None)
+    if suffix is None:
         raise InputError(f"{path}: values can be written as {', '.join(SIGNAL_SUFFIXES)}")
-    table, labels = values.reshape(len(values), -1), values.dtype.kind in "biu"
+    values = np.asarray(values)
+    table = values.reshape(len(values), -1)
+    labels = values.dtype.kind in "biu"
     with atomic(path) as partial:
         if suffix in _DELIMITERS:
-            np.savetxt(partial, table, "%d" if labels else "%s", _DELIMITERS[suffix])
+            # Without a heading, 1,5 could be one number when it is read again.
+            heading = "channel_1,channel_2" if labels and suffix == ".csv" and table.shape[1] == 2 else ""
+            np.savetxt(partial, table, "%d" if labels else "%s", _DELIMITERS[suffix], header=heading)
         elif suffix == ".npy":
             with partial.open("wb") as file:
                 np.save(file, values, allow_pickle=False)
         else:
-            from nibabel import gifti
+            _gifti_image(table, labels).to_filename(partial)
 
-            names = gifti.GiftiLabelTable()
-            for key in np.unique(table).tolist() if labels else []:
-                names.labels.append(gifti.GiftiLabel(int(key)))
-                names.labels[-1].label = str(key)
-            dtype, intent = (np.int32, "label") if labels else (np.float32, "none")
-            arrays = [gifti.GiftiDataArray(column.astype(dtype), intent) for column in table.T]
-            gifti.GiftiImage(darrays=arrays, labeltable=names).to_filename(partial)
+
+def _gifti_image(table: np.ndarray, labels: bool) -> Any:
+    from nibabel import gifti
+
+    if not labels:
+        return gifti.GiftiImage(darrays=[gifti.GiftiDataArray(c.astype(np.float32), "none") for c in table.T])
+    names = gifti.GiftiLabelTable()
+    for key in np.unique(table).astype(int).tolist():
+        label = gifti.GiftiLabel(key)
+        label.label = str(key)
+        names.labels.append(label)
+    arrays = [gifti.GiftiDataArray(column.astype(np.int32), "label") for column in table.T]
+    return gifti.GiftiImage(darrays=arrays, labeltable=names)

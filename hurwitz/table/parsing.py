@@ -166,7 +166,7 @@ def _first_row(top: list[list[str]], typical: list[list[str]], headings: set[str
     for index, cells in enumerate(top):
         under_numbers = [cells[place] for place in numeric if place < len(cells)]
         known = [cell for cell in under_numbers if not is_missing(cell)]
-        words = [cell for cell in cells if cell and not is_number(cell) and not is_missing(cell)]
+        words = [cell for cell in cells if not all(map(is_number, cell.split())) and not is_missing(cell)]
         if headings & set(map(name_key, words)) and not any(map(is_number, known)):
             return index + 1
         if not numeric:

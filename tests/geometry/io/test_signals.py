@@ -54,9 +54,9 @@ def test_text_as_people_save_it(text, expected, tmp_path):
     ("text", "cause"),
     [
         ("1\n" * 7, "7 values, but the mesh has 8 vertices and 12 faces"),
-        ("1\n2\nnan\n", "value 2 .* is nan"),
+        ("1\n2\ninf\n", "value 2 .* is inf"),
         ("1\n2\narm\n", "line 3"),
-        ("1 2\n3\n", "line 2 should hold 2 numbers"),
+        ("1 2\n3\n", "line 1: '1 2' is not a number"),
         ("head\narm\n", "not names"),
         ("1,5\n2,5\n", "one number or two"),
     ],

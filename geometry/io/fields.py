@@ -1,0 +1,191 @@
+"""The named arrays of mesh files, JSON, NumPy archives, GIfTI and FreeSurfer files."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from geometry.io.columns import Found, Place, table_values
+from geometry.io.formats import load_arrays, load_gifti
+from geometry.io.meshes import MESH_READERS, read_polygons
+from geometry.io.opening import first_bytes, suffix_of
+from geometry.io.polygons import COLOUR, Fields
+from hurwitz import authorship, guard
+from hurwitz.errors import InputError
+from hurwitz.files import read_text
+from hurwitz.table import parse_table
+
+_RGB_PROPERTIES = (
+    ("red", "green", "blue"),
+    ("diffuse_red", "diffuse_green", "diffuse_blue"),
+    ("r", "g", "b"),
+)
+_RGB_ARRAYS = (COLOUR, "color", "colours", "colors", "rgb", "rgba", "vertex_colors", "face_colors")
+
+_NPY_START = b"\x93NUMPY"
+_CURVATURE_START = b"\xff\xff\xff"
+
+
+class Field(NamedTuple):
+    """One named array of a file."""
+
+    name: str
+    found: Found
+
+
+def read_fields(path: Path, vertex_count: int | None = None) -> list[Field] | None:
+    """The fields of an unpacked file, or None if it is a table in text.
+
+    A GIfTI file may list only some vertices. With their total, the others are missing values.
+    """
+    suffix = suffix_of(path)
+    start = first_bytes(path)
+    if suffix == ".npy" or start.startswith(_NPY_START):
+        array = np.load(path, allow_pickle=False)
+        return [Field(name, Found(array[name])) for name in array.dtype.names or ()] or [
+            Field("", Found(array))
+        ]
+    if suffix == ".gii":
+        return _gifti_fields(path, vertex_count)
+    if suffix in (".annot", ".mgh", ".mgz") or start.startswith(_CURVATURE_START):
+        return [Field("", Found(_freesurfer_values(path, suffix), "vertices"))]
+    if suffix == ".json":
+        return list(_json_fields(json.loads(read_text(path)), ""))
+    if suffix == ".npz" and "format_version" in authorship.array_names(path):
+        raise InputError("this is a map or an image, not a signal; `covers lift` puts its values on the mesh")
+    if suffix == ".npz" and not guard.is_mesh(path):
+        return [Field(name, Found(values)) for name, values in load_arrays(path).items() if values.ndim]
+    if suffix in MESH_READERS:
+        polygons = read_polygons(path)
+        return _mesh_fields(polygons.vertex_fields, "vertices") + _mesh_fields(polygons.face_fields, "faces")
+    return None
+
+
+def choose(fields: list[Field], field: str | None, on: Place | None) -> Found:
+    """The field of that name, or several with commas between; by default the colours, or the only one."""
+    if not fields:
+        raise InputError("the file has no colours or other values to use as a signal")
+    wanted = None if on is None else on == "vertices"
+    placed = [
+        f for f in fields if wanted is None or f.found.on is None or (f.found.on == "vertices") == wanted
+    ]
+    fields = placed or fields
+    names = list(dict.fromkeys(name for name, _ in fields))
+    listing = ", ".join(map(repr, filter(None, names))) or "none by name"
+    if field is None:
+        if COLOUR not in names and "" not in names and len(names) > 1:
+            raise InputError(f"it has several fields; choose one with --field: {listing}")
+        field = next((name for name in (COLOUR, "") if name in names), names[0])
+        others = [name for name in names if name != field and not any(name in rgb for rgb in _RGB_PROPERTIES)]
+        hint = (f"--field also takes {', '.join(map(repr, others))}",) if others else ()
+    else:
+        hint = ()
+    chosen = [_named(fields, name, listing) for name in ([field] if field in names else field.split(","))]
+    if len({(part.on, len(part.values)) for part in chosen}) > 1:
+        raise InputError(f"the fields {field} differ in length, or lie on both vertices and faces")
+    first = chosen[0]
+    values = first.values if len(chosen) == 1 else np.column_stack([part.values for part in chosen]) * 1.0
+    source = (f"from the field {field!r}",) if field else ()
+    return first._replace(values=values, notes=(*source, *first.notes, *hint))
+
+
+def _named(fields: list[Field], name: str, listing: str) -> Found:
+    loose = name.strip().casefold().replace("color", COLOUR)
+    matches = [found for own, found in fields if own == name]
+    matches = matches or [found for own, found in fields if own.casefold().replace("color", COLOUR) == loose]
+    if not matches:
+        raise InputError(f"no field {name!r}; the file has {listing}")
+    if len({found.on for found in matches}) > 1 and loose != COLOUR:
+        raise InputError(f"{name!r} is on both vertices and faces; add --on vertices or --on faces")
+    return matches[0]
+
+
+def _mesh_fields(arrays: Fields, on: Place) -> list[Field]:
+    fields = [Field(name, Found(values, on)) for name, values in arrays.items() if name != COLOUR]
+    colours = _colours(arrays)
+    return fields if colours is None else [Field(COLOUR, Found(colours, on)), *fields]
+
+
+def _colours(arrays: Fields) -> np.ndarray | None:
+    """RGB from 0 to 1, since integers would be taken for labels."""
+    options = [
+        np.column_stack([arrays[n] for n in rgb]) for rgb in _RGB_PROPERTIES if set(rgb) <= set(arrays)
+    ]
+    options += [
+        v[:, :3] for n, v in arrays.items() if n.lower() in _RGB_ARRAYS and v.shape[1:] in ((3,), (4,))
+    ]
+    if not options or not options[0].size:
+        return None
+    colours = options[0]
+    if colours.dtype in (np.uint8, np.uint16):
+        return colours / np.iinfo(colours.dtype).max
+    return colours / (255.0 if np.nanmax(colours) > 1 else 1.0)
+
+
+def _json_fields(content: Any, name: str) -> Iterator[Field]:
+    """Each list of numbers, under the keys that lead to it with dots between them."""
+    if isinstance(content, dict) and content and all(key.isdecimal() for key in content):
+        # Pandas writes a column as an object whose keys number the rows.
+        keys = sorted(content, key=int)
+        if int(keys[0]) in (0, 1) and int(keys[-1]) - int(keys[0]) == len(keys) - 1:
+            content = [content[key] for key in keys]
+    if isinstance(content, dict):
+        for key, value in content.items():
+            yield from _json_fields(value, f"{name}.{key}" if name else key)
+    elif isinstance(content, list) and content and all(isinstance(row, dict) for row in content):
+        # Records are a table, in which one column may number the rows.
+        keys = [key for key, value in content[0].items() if value is None or isinstance(value, int | float)]
+        rows = [";".join(json.dumps(row.get(key)) for key in keys) + ";" for row in content]
+        table = parse_table("\n".join([";".join(map(json.dumps, keys)) + ";", *rows]), headings=keys)
+        for key in table.names:
+            yield Field(f"{name}.{key}" if name else key, table_values(table, key, None)._replace(notes=()))
+    elif isinstance(content, list) and content:
+        try:
+            yield Field(name, Found(np.array(content, float), typed=False))
+        except (ValueError, TypeError):
+            return
+
+
+def _gifti_fields(path: Path, vertex_count: int | None) -> list[Field]:
+    """All data arrays as the channels of one unnamed field, and each under its own name or number."""
+    from nibabel.nifti1 import intent_codes
+
+    image = load_gifti(path)
+    structure = {intent_codes.code[name] for name in ("pointset", "triangle", "node index")}
+    arrays = [array for array in image.darrays if array.intent not in structure]
+    if not arrays:
+        raise InputError("this GIfTI file holds a surface but no values")
+    indices = image.get_arrays_from_intent("node index")
+
+    def placed(values: np.ndarray) -> Found:
+        return _scattered(values, indices[0].data.ravel(), vertex_count) if indices else Found(values)
+
+    fields = [Field("", placed(np.column_stack([array.data for array in arrays])))]
+    if len(arrays) > 1 or arrays[0].meta.get("Name"):
+        fields += [Field(a.meta.get("Name") or str(i), placed(a.data)) for i, a in enumerate(arrays, 1)]
+    return fields
+
+
+def _scattered(values: np.ndarray, vertices: np.ndarray, vertex_count: int | None) -> Found:
+    """Each value at the vertex that the index array names."""
+    count = int(vertices.max()) + 1 if vertex_count is None else vertex_count
+    if len(np.unique(vertices)) != len(values) or vertices.min() < 0 or vertices.max() >= count:
+        raise InputError(f"its node indices do not name {len(values):,} distinct vertices among {count:,}")
+    labels = values.dtype.kind != "f"
+    if len(values) == count:
+        return Found(values[np.argsort(vertices)], "vertices", ("placed by its node indices",))
+    full = np.full((count, *values.shape[1:]), np.nan)
+    full[vertices] = values
+    return Found(full, "vertices", ("placed by its node indices",), typed=not labels)
+
+
+def _freesurfer_values(path: Path, suffix: str) -> np.ndarray:
+    from nibabel import freesurfer
+
+    if suffix == ".annot":
+        return freesurfer.read_annot(path)[0]
+    if suffix in (".mgh", ".mgz"):
+        return np.squeeze(freesurfer.MGHImage.from_filename(path).dataobj)
+    return freesurfer.read_morph_data(path)

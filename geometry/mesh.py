@@ -9,32 +9,64 @@ from functools import cached_property
 import numpy as np
 
 from geometry.arrays import Floats, Ints, sums
+from hurwitz.errors import InputError
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Mesh:
-    """Vertices (n, 3) float64 and triangles (m, 3) int64, in the order of the file they came from.
+    """A triangle mesh, in the order of the file that it came from.
 
-    `polygon` (m,) gives the file's polygon of each triangle, where the file had larger polygons.
+    Attributes:
+        vertices: (n, 3) float64 positions.
+        faces: (m, 3) int64 corners of each triangle.
+        polygon: (m,) the file's polygon of each triangle, or None if the file had only triangles.
+
+    Raises:
+        InputError: The arrays do not have three columns.
+
+    Examples:
+        >>> mesh = Mesh(np.array([[0.0, 0, 0], [2, 0, 0], [0, 1, 0]]), np.array([[0, 1, 2]]))
+        >>> mesh
+        <Mesh: 3 vertices, 1 faces>
+        >>> mesh.areas
+        array([1.])
     """
 
     vertices: Floats
     faces: Ints
     polygon: Ints | None = None
 
+    def __post_init__(self) -> None:
+        for name, shape in (("vertices", np.shape(self.vertices)), ("faces", np.shape(self.faces))):
+            if shape[1:] != (3,):
+                hint = "transpose them" if shape[:1] == (3,) else "geometry.io.as_mesh reads other layouts"
+                raise InputError(f"a Mesh's {name} are rows of three, not of shape {shape}; {hint}")
+
+    def __repr__(self) -> str:
+        polygons = "" if self.polygon is None else f" in {self.polygon_count:,} polygons"
+        return f"<Mesh: {len(self.vertices):,} vertices, {len(self.faces):,} faces{polygons}>"
+
     @property
     def polygon_of(self) -> Ints:
-        """(m,) the file's face that each triangle is, or is part of."""
+        """(m,) the file's polygon that each triangle is, or is part of."""
         return np.arange(len(self.faces)) if self.polygon is None else self.polygon
 
     @property
     def polygon_count(self) -> int:
-        """The number of faces in the file."""
+        """The number of polygons in the file."""
         return len(self.faces) if self.polygon is None else int(self.polygon[-1]) + 1
 
     def edge_keys(self, first: Ints, second: Ints) -> Ints:
-        """One number for each unordered pair of vertices."""
-        return np.minimum(first, second) * len(self.vertices) + np.maximum(first, second)
+        """One number for each unordered pair of vertices.
+
+        Args:
+            first: (k,) one end of each pair.
+            second: (k,) the other.
+
+        Returns:
+            (k,) numbers that are equal just where the pairs are.
+        """
+        return np.minimum(first, second).astype(np.int64) * len(self.vertices) + np.maximum(first, second)
 
     @property
     def centres(self) -> Floats:
@@ -80,9 +112,33 @@ class Mesh:
         order = np.argsort(keys)
         starts = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
         pairs = starts[:-1][np.diff(starts) == 2]
-        first, second = order[pairs], order[pairs + 1]
+        first = order[pairs]
+        second = order[pairs + 1]
         opposed = self.tails[first] != self.tails[second]
-        first, second = first[opposed], second[opposed]
         twins = np.full(len(keys), -1)
-        twins[first], twins[second] = second, first
+        twins[first[opposed]] = second[opposed]
+        twins[second[opposed]] = first[opposed]
         return twins
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class IntrinsicMesh(Mesh):
+    """A mesh whose `lengths` and `areas` come from the `sides` (m, 3) of each face, not from its vertices.
+
+    The faces that join a surface's pieces reach across space, but are to be flattened as thin strips.
+    """
+
+    sides: Floats
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return self.sides.ravel()
+
+    @cached_property
+    def areas(self) -> Floats:
+        # Heron's formula, in Kahan's order, which is accurate for slivers.
+        c, b, a = np.sort(self.sides, axis=1).T
+        product = (a + (b + c)) * (c - (a - b)) * (c + (a - b)) * (a + (b - c))
+        in_space = np.linalg.norm(self.area_vectors, axis=1)
+        as_in_space = (self.lengths == Mesh(self.vertices, self.faces).lengths).reshape(-1, 3).all(axis=1)
+        return np.where(as_in_space, in_space, np.sqrt(np.maximum(product, 0)) / 4)

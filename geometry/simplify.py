@@ -1,6 +1,6 @@
 """A coarser mesh in place of one that is far finer than its image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,11 +9,16 @@ from geometry.arrays import Ints
 from geometry.cover.proxy import collapse
 from geometry.image.mixing import mixture
 from geometry.mesh import Mesh
+from geometry.repair.check import is_sphere
 from geometry.repair.draft import Draft
 from geometry.repair.findings import Findings
-from geometry.repair.nearest import nearest_points
+from geometry.repair.graphs import components
+from geometry.repair.index_maps import attach, input_pieces
+from geometry.repair.joins import join_pieces
+from geometry.repair.nearest import faces_under, nearest_in_faces, nearest_points
+from geometry.repair.pipeline import to_spheres, to_surface
 from geometry.repair.slivers import mend_slivers
-from geometry.surface import Surface
+from geometry.surface import CoarseSurface, Surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,3 +44,58 @@ def simplify(given: Mesh, surface: Surface, vertices: int) -> Simplified:
     under = nearest_points(surface.mesh, mesh.centres)[0]
     face, weights = nearest_points(mesh, given.centres)
     return Simplified(mesh, surface.donor_face[under], mixture(mesh.faces[face], weights, len(mesh.vertices)))
+
+
+LEAST_VERTICES = 8
+"""So many vertices of each piece stay, which is enough for a box."""
+
+
+def simplified(mesh: Mesh, vertices: int) -> Surface:
+    """A coarser surface that stands for a mesh, for one that is far finer than its image.
+
+    The mesh is repaired, and its shortest edges are collapsed. `flatten` takes the result, and the map's
+    signals are still indexed as in the mesh.
+
+    Args:
+        mesh: Any triangles.
+        vertices: About how many vertices to keep.
+
+    Returns:
+        The surface. If the mesh has no more vertices than that, it is the one from `to_surface`.
+
+    Examples:
+        >>> from geometry.shapes import sphere
+        >>> surface = simplified(sphere(3), 200)
+        >>> len(surface.mesh.vertices), surface.count("vertices")
+        (200, 642)
+    """
+    if len(mesh.vertices) <= vertices:
+        return to_surface(mesh)
+    found = Findings()
+    spheres = Draft.of(mesh) if is_sphere(mesh) else to_spheres(mesh, found)
+    piece = components(len(spheres.vertices), spheres.tails, spheres.heads)
+    order = np.argsort(piece, kind="stable")
+    fixed = np.zeros(len(piece), bool)
+    if piece.any():
+        fixed[order] = np.arange(len(order)) - np.searchsorted(piece[order], piece[order]) < LEAST_VERTICES
+    coarse, kept, _ = collapse(spheres, fixed, np.full(len(piece), -1), max(vertices, LEAST_VERTICES))
+
+    draft = replace(Draft.of(coarse), origin=spheres.origin[kept])
+    draft = mend_slivers(mend_slivers(draft, Findings()).delaunay(), Findings())
+    under = faces_under(spheres, draft, (piece[spheres.faces[:, 0]], piece[kept[draft.faces[:, 0]]]))
+    draft = replace(draft, source=spheres.source[under])
+    repairs = (*found.repairs(), f"simplified to {len(kept):,} vertices")
+    pieces = input_pieces(mesh, spheres)
+    return _with_places(mesh, attach(mesh, *join_pieces(draft), repairs, pieces), pieces)
+
+
+def _with_places(mesh: Mesh, surface: Surface, pieces: Ints) -> CoarseSurface:
+    """The surface, knowing its points nearest to the mesh's vertices and to the centres of its faces."""
+    real = np.flatnonzero(~surface.added)
+    shown = Mesh(surface.mesh.vertices, surface.mesh.faces[real])
+    vertex_pieces = np.zeros(len(mesh.vertices), int)
+    vertex_pieces[mesh.faces] = pieces[:, None]
+    faces, shares = nearest_points(shown, mesh.vertices, (pieces[surface.source_face[real]], vertex_pieces))
+    centres = nearest_in_faces(surface.mesh.vertices[surface.mesh.faces[surface.face_of]], mesh.centres)[1]
+    arrays = {field.name: getattr(surface, field.name) for field in fields(Surface)}
+    return CoarseSurface(**arrays, centre_shares=centres, vertex_faces=real[faces], vertex_shares=shares)

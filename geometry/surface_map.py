@@ -8,8 +8,9 @@ from scipy.sparse import csr_array
 
 from geometry.arrays import Bools, Floats, Ints, sums
 from geometry.distortion import Distortion, image_areas, measure
-from geometry.image.lift import WEIGHTINGS, face_lift, vertex_lift
-from geometry.image.mixing import averaging, mixture, transfer
+from geometry.image import draw
+from geometry.image.lift import input_lift
+from geometry.image.mixing import averaging, transfer
 from geometry.image.raster import Raster, rasterise
 from geometry.limits import check_size
 from geometry.mesh import Mesh
@@ -18,18 +19,36 @@ from hurwitz import Gluing
 from hurwitz.errors import InputError
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class SurfaceMap:
-    """`uv` (d, m, 3, 2) holds the corners of every copy of every face of the surface's mesh.
+    """A surface of m faces, laid out d times in the unit square.
 
-    Signals are indexed as in the input mesh, whatever repair did. Floats are interpolated. Integers,
-    booleans and strings are labels: they are never blended, and keep their type.
+    Signals are indexed as in the input mesh, whatever repair did. Floats are interpolated, and NaN marks a
+    missing value, which is never blended into others. Integers, booleans and strings are labels: they are
+    never blended, and keep their type. No value passes from one piece of the input to another.
+
+    Attributes:
+        surface: The repaired mesh, and its ties to the input.
+        uv: (d, m, 3, 2) the corners of every copy of every face.
+        periodic: Whether opposite sides of the square match, so that `uv` counts modulo one.
+
+    Examples:
+        >>> import geometry
+        >>> ball = geometry.shapes.sphere(2)
+        >>> toric = geometry.flatten(ball, "[[2]^4]")
+        >>> north = ball.centres[:, 2] > 0
+        >>> image = toric.to_image(north, size=128, on="faces")
+        >>> image.shape, bool((toric.to_faces(image) == north).all())
+        ((128, 128), True)
     """
 
     surface: Surface
     uv: Floats
     periodic: bool
-    _last_raster: dict[int, Raster] = field(default_factory=dict, init=False, repr=False)
+    _last_raster: dict[int, Raster] = field(default_factory=dict, init=False)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self.mesh.faces):,} faces, {self.starved_share:.2%} starved>"
 
     @property
     def mesh(self) -> Mesh:
@@ -37,68 +56,118 @@ class SurfaceMap:
         return self.surface.mesh
 
     def raster(self, size: int = 512) -> Raster:
-        """Each pixel's face of `mesh`, and its place in that face."""
+        """Which point of `mesh` each pixel shows.
+
+        Args:
+            size: Pixels a side.
+
+        Returns:
+            Each pixel's `face` (size, size) and barycentric `weights` (size, size, 3).
+        """
         raster = self._last_raster.get(size) or rasterise(self.uv, size, self.periodic)
         self._last_raster.clear()
         self._last_raster[size] = raster
         return raster
 
     def mask(self, size: int = 512) -> Bools:
-        """(size, size) true where a pixel shows the input, false on the faces that repair added."""
-        return (self.surface.source_face >= 0)[self.raster(size).face]
+        """Which pixels show the input.
+
+        Args:
+            size: Pixels a side.
+
+        Returns:
+            (size, size) false on the faces that repair added.
+        """
+        return ~self.surface.added[self.raster(size).face]
 
     def to_image(
         self, values: ArrayLike, size: int = 512, on: str = "vertices", antialias: int = 1
     ) -> NDArray:
-        """The (size, size, ...) image of values (count, ...) on "vertices" or on "faces".
+        """Draw a signal.
 
-        Face values may be one a triangle or one a polygon. A pixel is the mean, or the vote, of
-        `antialias` squared samples.
+        Args:
+            values: (count, ...) a value for each of the input's vertices, faces or polygons.
+            size: Pixels a side.
+            on: "vertices", "faces" or "polygons". "faces" also takes one value for each polygon.
+            antialias: A pixel is the mean, or the vote, of this many samples squared.
+
+        Returns:
+            The image (size, size, ...), of the values' type.
         """
-        _check_place(on)
-        values = self._on_surface(np.asarray(values), on)
-        return self._sample(values, size, "vertices" if on == "vertices" else "faces", antialias)
+        values = np.atleast_1d(values)
+        on = self._place_of(len(values), on)
+        if on == "vertices":
+            values = transfer(draw.from_input(self.surface, on), values)
+        else:
+            values = values[draw.face_donors(self.surface, on)]
+            if antialias == 1:
+                return values.take(self.raster(size).face, axis=0)
+        return transfer(self._from_mesh(size, on, antialias), values).reshape(size, size, *values.shape[1:])
+
+    def image_matrix(self, size: int, on: str = "vertices", antialias: int = 1) -> csr_array:
+        """`to_image` for floats, as a sparse matrix whose rows sum to one.
+
+        Args:
+            size: Pixels a side.
+            on: "vertices", "faces" or "polygons".
+            antialias: As for `to_image`.
+
+        Returns:
+            (size * size, count), where the pixel in row i and column j is row `i * size + j`.
+        """
+        return self._from_mesh(size, on, antialias) @ draw.from_input(self.surface, on)
 
     def coordinates(self, size: int = 512, antialias: int = 1) -> Floats:
-        """(size, size, 3) the point of `mesh` that each pixel shows."""
-        return self._sample(self.mesh.vertices, size, "vertices", antialias)
+        """The image of the mesh's own coordinates.
+
+        Args:
+            size: Pixels a side.
+            antialias: As for `to_image`.
+
+        Returns:
+            (size, size, 3) the point that each pixel shows. A join shows the rim of a piece beside it.
+        """
+        points = self._from_mesh(size, "vertices", antialias) @ self.surface.positions
+        return points.reshape(size, size, 3)
+
+    def lift(self, image: ArrayLike, on: str, *, weighting: str = "sharp") -> NDArray:
+        """Bring an image back to the input.
+
+        Args:
+            image: (N, N, ...), of any size.
+            on: "vertices", "faces" or "polygons".
+            weighting: "sharp" favours the copies that show a point well; "area" is Appendix D.1's mean.
+
+        Returns:
+            (count, ...) values in the input's order, of the image's type.
+        """
+        pixels, size = as_pixels(image)
+        return transfer(self.lift_matrix(size, on, weighting=weighting), pixels)
 
     def to_vertices(self, image: ArrayLike, *, weighting: str = "sharp") -> NDArray:
-        """A value for each vertex of the input, from an image (N, N, ...)."""
+        """`lift` an `image`, with that `weighting`, to the input's vertices."""
         return self.lift(image, "vertices", weighting=weighting)
 
     def to_faces(self, image: ArrayLike, *, weighting: str = "sharp") -> NDArray:
-        """A value for each triangle of the input, from an image (N, N, ...)."""
+        """`lift` an `image`, with that `weighting`, to the input's triangles."""
         return self.lift(image, "faces", weighting=weighting)
 
-    def lift(self, image: ArrayLike, on: str, *, weighting: str = "sharp") -> NDArray:
-        """The image's values on the input's "vertices", "faces" (triangles) or "polygons"."""
-        image = np.asarray(image)
-        if image.ndim < 2 or image.shape[0] != image.shape[1] or image.size == 0:
-            raise InputError(
-                f"an image must be square, with its channels last; this one has shape {image.shape}"
-            )
-        return transfer(
-            self.lift_matrix(len(image), on, weighting=weighting),
-            image.reshape(len(image) ** 2, *image.shape[2:]),
-        )
-
     def lift_matrix(self, size: int, on: str = "faces", *, weighting: str = "sharp") -> csr_array:
-        """`lift` as a matrix whose rows sum to one; pixel [i, j] is column i * size + j."""
+        """`lift` as a sparse matrix whose rows sum to one.
+
+        Args:
+            size: Pixels a side.
+            on: "vertices", "faces" or "polygons".
+            weighting: As for `lift`.
+
+        Returns:
+            (count, size * size), where the pixel in row i and column j is column `i * size + j`.
+        """
         check_size(size)
-        _check_place(on)
-        if weighting not in WEIGHTINGS:
-            raise InputError(f"unknown weighting {weighting!r}: choose sharp or area")
-        lift = (vertex_lift if on == "vertices" else face_lift)(
-            self.surface, self.uv, size, self.periodic, weighting
-        )
-        if on != "polygons":
-            return lift
-        polygon = self.surface.polygon
-        return averaging(polygon, self._input_areas(), polygon.max() + 1) @ lift
+        return input_lift(self, on, size, weighting)
 
     def distortion(self) -> Distortion:
-        """Area scale, condition number and resolution, by each face's largest copy."""
+        """Each face's singular values and whether it is starved, on an input of unit area."""
         return measure(self.mesh, self.uv, self.surface.added, self.surface.lost_share)
 
     @property
@@ -108,82 +177,104 @@ class SurfaceMap:
 
     @property
     def added_share(self) -> float:
-        """The share of the image that the faces added by repair take."""
+        """The share of the image that caps and joins take."""
         return float(np.abs(image_areas(self.uv[:, self.surface.added])).sum())
 
     def shown(self, on: str = "faces") -> Bools:
-        """Whether the image shows each of the input's "faces", "polygons" or "vertices"."""
-        _check_place(on)
+        """Which parts of the input the image shows: those that have a copy, and are not starved.
+
+        Args:
+            on: "vertices", "faces" or "polygons".
+
+        Returns:
+            (count,) true for a face or polygon most of which is shown, and for a vertex of a shown face.
+        """
         surface = self.surface
+        count = surface.count(on)
         fed = ~self.distortion().starved & ~surface.added
         if on == "vertices":
-            return (sums(self.mesh.tails, np.repeat(fed, 3).astype(float)) > 0)[surface.vertex_of]
-        areas = self._input_areas()
+            return np.isin(surface.vertex_of, self.mesh.faces[fed])
+        areas = surface.input_areas
         fed_areas = sums(surface.source_face[fed], self.mesh.areas[fed], len(areas))
-        faces = np.where(areas > 0, 2 * fed_areas > areas, fed[surface.face_of] & (surface.lost_share == 0))
-        if on == "faces":
-            return faces
-        return averaging(surface.polygon, areas, surface.polygon.max() + 1) @ faces.astype(float) > 0.5
+        # A duplicate is shown by the face that stands for it. A piece that was set aside is not.
+        stood_for = fed[surface.face_of] & (surface.lost_share == 0)
+        faces = np.where(areas > 0, 2 * fed_areas > areas, stood_for)
+        return (
+            faces if on == "faces" else averaging(surface.polygon, areas, count) @ faces.astype(float) > 0.5
+        )
 
     def round_trip(self, size: int = 256, weighting: str = "sharp") -> Floats:
-        """How far each input vertex moves, times 1,000 at unit area, going to an image and back."""
+        """How far the input's vertices move when their coordinates go to an image and back.
+
+        Args:
+            size: Pixels a side.
+            weighting: As for `lift`.
+
+        Returns:
+            (N,) distances times 1,000, on an input of unit area.
+        """
+        surface = self.surface
         back = self.to_vertices(self.coordinates(size), weighting=weighting)
-        moves = np.linalg.norm(back - self.mesh.vertices[self.surface.vertex_of], axis=1)
-        return 1000 * moves / np.sqrt(self._input_areas().sum() / (1 - self.surface.lost_share))
+        moves = np.linalg.norm(back - surface.vertex_positions, axis=1)
+        return 1000 * moves / np.sqrt(surface.input_areas.sum() / (1 - surface.lost_share))
 
     def worst_round_trip(self, size: int = 256, weighting: str = "sharp") -> float:
-        """The largest `round_trip` of any vertex."""
+        """The largest `round_trip` of any vertex, at that `size` and with that `weighting`."""
         return float(self.round_trip(size, weighting).max())
 
-    def _input_areas(self) -> Floats:
-        """(M,) the area of the faces that are parts of each input triangle."""
-        return sums(self.surface.source_face + 1, self.mesh.areas, len(self.surface.polygon) + 1)[1:]
+    def _place_of(self, count: int, on: str) -> str:
+        """What so many values are on."""
+        surface = self.surface
+        if count == surface.count(on):
+            return on
+        polygons = surface.count("polygons")
+        if on == "faces" and count == polygons:
+            return "polygons"
+        has = f"{surface.count('vertices')} vertices and {surface.count('faces')} faces"
+        if polygons != surface.count("faces"):
+            has += f" in {polygons} polygons"
+        raise InputError(f"{count} values on {on}, but the mesh has {has}")
 
-    def _sample(self, values: NDArray, size: int, on: str, antialias: int) -> NDArray:
+    def _from_mesh(self, size: int, on: str, antialias: int) -> csr_array:
+        """(pixels, the vertices or the faces of `mesh`)."""
         check_size(size)
         if antialias < 1:
             raise InputError(f"antialias counts the samples along a pixel's side; it cannot be {antialias}")
         raster = self.raster(size * antialias)
-        if on == "faces" and antialias == 1:
-            return values.take(raster.face, axis=0)
-        sources = raster.face if on == "faces" else self.mesh.faces.astype(np.int32).take(raster.face, axis=0)
-        shares = np.ones(sources.shape) if on == "faces" else raster.weights.astype(float)
-        indices, weights = _by_pixel(sources, size, antialias), _by_pixel(shares, size, antialias)
-        # Normalising in double precision keeps a mesh that is far from the origin accurate.
-        weights /= (weights @ np.ones(weights.shape[1]))[:, None]
-        return transfer(mixture(indices, weights, len(values)), values).reshape(size, size, *values.shape[1:])
-
-    def _on_surface(self, values: NDArray, on: str) -> NDArray:
-        """Values on the input, carried to the repaired mesh."""
-        surface, count = self.surface, len(values) if values.ndim else 1
-        vertices, triangles, polygons = (
-            len(surface.vertex_of),
-            len(surface.polygon),
-            surface.polygon.max() + 1,
-        )
-        if on == "vertices" and count == vertices:
-            return transfer(mixture(surface.donor_vertices, surface.donor_weights, count), values)
-        if on == "faces" and count in (triangles, polygons):
-            return values[surface.donor_face if count == triangles else surface.polygon[surface.donor_face]]
-        if on == "polygons" and count == polygons:
-            return values[surface.polygon[surface.donor_face]]
-        raise InputError(f"{count} values on {on}, but the mesh has {vertices} vertices and {polygons} faces")
+        if on == "vertices":
+            return draw.from_corners(raster, self.surface.blended_corners, len(self.mesh.vertices), antialias)
+        return draw.from_faces(raster, len(self.mesh.faces), antialias)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ToricMap(SurfaceMap):
-    """A flattened toric cover. Permutation i of `gluing` acts at vertex `branch_points[i]` of `mesh`."""
+    """A flattened toric cover, as `flatten` makes it. Its methods are those of `SurfaceMap`.
+
+    Attributes:
+        gluing: How the d sheets are glued.
+        branch_points: (k,) the vertex of `mesh` at which each permutation of the gluing acts.
+        method: "balanced" or "harmonic".
+
+    Examples:
+        >>> import geometry
+        >>> geometry.flatten(geometry.shapes.sphere(2), "[[2]^4]")
+        <ToricMap: balanced, type [[2]^4], 2 sheets of 320 faces, 0.00% starved>
+    """
 
     gluing: Gluing
     branch_points: Ints
     method: str
 
+    def __repr__(self) -> str:
+        sheets = f"{len(self.uv)} sheets of {len(self.mesh.faces):,} faces"
+        return (
+            f"<ToricMap: {self.method}, type {self.gluing.type}, {sheets}, {self.starved_share:.2%} starved>"
+        )
 
-def _check_place(on: str) -> None:
-    if on not in ("vertices", "faces", "polygons"):
-        raise InputError(f"a signal is on vertices, faces or polygons, not on {on!r}")
 
-
-def _by_pixel(samples: NDArray, size: int, antialias: int) -> NDArray:
-    """A row for each pixel, holding all of its samples."""
-    return samples.reshape(size, antialias, size, -1).swapaxes(1, 2).reshape(size * size, -1)
+def as_pixels(image: ArrayLike) -> tuple[NDArray, int]:
+    """A square image (N, N, ...) as (N * N, ...), and N."""
+    image = np.asarray(image)
+    if image.ndim < 2 or image.shape[0] != image.shape[1] or image.size == 0:
+        raise InputError(f"an image must be square, with its channels last; this one has shape {image.shape}")
+    return image.reshape(len(image) ** 2, *image.shape[2:]), len(image)

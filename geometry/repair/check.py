@@ -2,9 +2,13 @@
 
 import numpy as np
 
+from geometry.arrays import Bools, Ints, sums
 from geometry.mesh import Mesh
-from geometry.repair.graphs import face_components
+from geometry.repair.graphs import face_components, leaders
 from geometry.repair.slivers import degenerate
+
+FLAT_VOLUME = 1e-9
+"""A piece of unit area that encloses less than this is flat, and has no inside."""
 
 
 def is_sphere(mesh: Mesh) -> bool:
@@ -19,12 +23,16 @@ def is_sphere(mesh: Mesh) -> bool:
         and np.bincount(mesh.tails, minlength=len(mesh.vertices)).all()
         and not face_components(mesh.twins).any()
         and not degenerate(mesh).any()
-        and not is_inside_out(mesh)
+        and not inside_out(mesh, np.zeros(len(mesh.faces), int)).any()
     )
 
 
-def is_inside_out(mesh: Mesh) -> bool:
-    """Whether a closed surface encloses a negative volume, by more than rounding."""
+def inside_out(mesh: Mesh, piece: Ints) -> Bools:
+    """Whether each closed piece encloses a negative volume; `piece` (m,) is that of each face.
+
+    The volume is the sum over faces of (corner - origin) . area vector / 3, for any origin.
+    """
     corners = mesh.vertices.take(mesh.faces[:, 0], axis=0)
-    volume = np.einsum("ij,ij->", corners - corners[0], mesh.area_vectors) / 3
-    return bool(volume < -1e-9 * mesh.areas.sum() ** 1.5)
+    origins = corners.take(leaders(piece), axis=0)
+    volumes = sums(piece, np.einsum("ij,ij->i", corners - origins, mesh.area_vectors)) / 3
+    return volumes < -FLAT_VOLUME * sums(piece, mesh.areas) ** 1.5

@@ -24,7 +24,7 @@ def close_holes(draft: Draft) -> tuple[Draft, int, int]:
     """
     if draft.twins.min() >= 0:
         return draft, 0, 0
-    if len(draft.faces) == 1:  # Its cap would be the same face again.
+    if len(draft.faces) == 1:  # Its cap would be the same face again. Joining opens others anyway.
         draft = draft.bisect(np.ones(3, bool))
     rims, target = _rims(draft)
     draft = replace(draft, faces=target[draft.faces])

@@ -1,4 +1,4 @@
-"""From welded faces to one oriented manifold, which may have holes and handles.
+"""From welded faces to oriented manifolds, which may have holes and handles.
 
 Each step works on `partner`: the half-edge that each half-edge is glued to, or -1.
 """
@@ -11,15 +11,15 @@ from geometry.arrays import Bools, Ints
 from geometry.repair.draft import Draft, following
 from geometry.repair.findings import Findings
 from geometry.repair.graphs import components, face_components, heaviest_forest, leaders
-from hurwitz.errors import InputError
+from geometry.repair.slivers import degenerate
 
 
 def to_manifold(draft: Draft, found: Findings) -> Draft:
-    """The largest piece, oriented, with one fan at each vertex and at most two faces at each edge."""
+    """Oriented pieces, with one fan at each vertex and at most two faces at each edge."""
     partner = _pair(draft)
     found.add("non_manifold", (np.bincount(draft.edges) > 2).sum())
     draft, partner = _orient(draft, partner, found)
-    draft, partner = _largest_piece(draft, partner, found)
+    draft, partner = _pieces_with_area(draft, partner, found)
     split = split_fans(draft, partner)
     found.add("pinched", split.used.sum() - draft.used.sum())
     # Two edges may still join the same two vertices. A new vertex on each tells them apart.
@@ -29,30 +29,34 @@ def to_manifold(draft: Draft, found: Findings) -> Draft:
 def _pair(draft: Draft) -> Ints:
     """Glue the faces at each edge in pairs.
 
-    Where more than two meet, two of one sheet stay together, and the rest pair off from the largest
-    sheet down. So fins and inner walls come loose, and solids that share an edge part.
+    Where more than two meet, two of one patch stay together, and the rest pair off from the largest
+    patch down. So fins and inner walls come loose, and solids that share an edge part.
     """
     partner = np.full(len(draft.edges), -1)
 
-    def glue(run: Ints) -> None:
-        partner[run[::2]], partner[run[1::2]] = run[1::2], run[::2]
+    def glue(pairs: Ints) -> None:
+        partner[pairs[::2]] = pairs[1::2]
+        partner[pairs[1::2]] = pairs[::2]
 
     plain = np.flatnonzero(draft.sharing == 2)
     glue(plain[np.argsort(draft.edges[plain])])
     crowded = np.flatnonzero(draft.sharing > 2)
     if len(crowded):
-        sheet = face_components(partner)
-        rank = np.argsort(np.argsort(-np.bincount(sheet, draft.areas)))[sheet]
+        patch = face_components(partner)
+        rank = np.argsort(np.argsort(-np.bincount(patch, draft.areas)))[patch]
         keys = draft.edges[crowded] * len(rank) + rank[crowded // 3]
-        crowded, together = crowded[np.argsort(keys)], np.unique(keys, return_counts=True)[1]
+        crowded = crowded[np.argsort(keys)]
+        together = np.unique(keys, return_counts=True)[1]
         glue(crowded[np.repeat(together == 2, together)])
         singles = crowded[np.repeat(together == 1, together)]
-        ends = np.unique(draft.edges[singles], return_counts=True)[1]
-        glue(np.delete(singles, np.cumsum(ends)[ends % 2 == 1] - 1))
+        at_edge = np.unique(draft.edges[singles], return_counts=True)[1]
+        odd_ones_out = np.cumsum(at_edge)[at_edge % 2 == 1] - 1
+        glue(np.delete(singles, odd_ones_out))
     return partner
 
 
 def _clashing(draft: Draft, partner: Ints) -> Bools:
+    """(3m,) true where a half-edge runs the same way as its partner."""
     return (partner >= 0) & (draft.tails == draft.tails[partner])
 
 
@@ -67,32 +71,30 @@ def _orient(draft: Draft, partner: Ints, found: Findings) -> tuple[Draft, Ints]:
     borders = patch[np.flatnonzero(clash) // 3] * count + patch[partner[clash] // 3]
     borders, lengths = np.unique(borders, return_counts=True)
     first, second = np.divmod(borders[heaviest_forest(count, *np.divmod(borders, count), lengths)], count)
+    # Node p is patch p as it is, and node p + count the same turned over. The smaller area is turned.
     side = components(2 * count, np.append(first, first + count), np.append(second + count, second))
-    kept, turned = side[patch], side[patch + count]
+    kept = side[patch]
+    turned = side[patch + count]
     area = np.bincount(kept, draft.areas, minlength=side.max() + 1)
     turn = (area[kept] < area[turned]) | ((area[kept] == area[turned]) & (kept > turned))
 
-    sides = np.arange(len(partner)).reshape(-1, 3)
-    moved = np.where(turn[:, None], sides[:, ::-1], sides).ravel()
-    draft, partner = draft.reversed(turn), np.where(partner < 0, -1, moved[partner])[moved]
+    half_edges = np.arange(len(partner)).reshape(-1, 3)
+    moved = np.where(turn[:, None], half_edges[:, ::-1], half_edges).ravel()
+    draft = draft.reversed(turn)
+    partner = np.where(partner < 0, -1, moved[partner])[moved]
     clash = _clashing(draft, partner)
     found.add("twisted", clash.sum() // 2)
     return draft, np.where(clash, -1, partner)
 
 
-def _largest_piece(draft: Draft, partner: Ints, found: Findings) -> tuple[Draft, Ints]:
+def _pieces_with_area(draft: Draft, partner: Ints, found: Findings) -> tuple[Draft, Ints]:
+    """Without the pieces whose every face is degenerate: they are lines, with nothing to show."""
     piece = face_components(partner)
-    shares = np.bincount(piece, draft.areas) / draft.areas.sum()
-    if shares.max() < 0.5 + 1e-6:
-        raise InputError(
-            f"the mesh is in {len(shares):,} pieces and none holds most of the area (the largest has "
-            f"{shares.max():.0%}); `covers raycast` makes an image of such a shape by casting rays"
-        )
-    found.add("pieces", len(shares) - 1)
-    found.loose_share = np.delete(shares, shares.argmax()).sum()
-    faces = piece == shares.argmax()
+    faces = (np.bincount(piece, ~degenerate(draft)) > 0)[piece]
+    found.add("degenerate", (~faces).sum())
     kept = np.repeat(faces, 3)
-    return draft.keep(faces), np.where(partner < 0, -1, (np.cumsum(kept) - 1)[partner])[kept]
+    renumbered = np.cumsum(kept) - 1
+    return draft.keep(faces), np.where(partner < 0, -1, renumbered[partner])[kept]
 
 
 def split_fans(draft: Draft, partner: Ints) -> Draft:

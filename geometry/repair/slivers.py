@@ -13,8 +13,15 @@ from hurwitz.errors import InputError
 FLATNESS = 1e-7
 """A face is degenerate if its height is at most this share of its longest side: float32's rounding."""
 
+FLIP_ROUNDS = 8
+"""Each round mends the outermost of a row of degenerate faces. Longer rows are moved aside instead."""
+
+NUDGES = np.geomspace(1e-4, 0.3, 30)
+"""How far a corner is moved, round by round, as a share of its face's longest side."""
+
 
 def longest_sides(mesh: Mesh) -> Floats:
+    """(m,) the length of each face's longest side."""
     sides = mesh.lengths
     return np.maximum(np.maximum(sides[::3], sides[1::3]), sides[2::3])
 
@@ -29,25 +36,41 @@ def mend_slivers(draft: Draft, found: Findings) -> Draft:
     bad = np.flatnonzero(degenerate(draft))
     found.add("degenerate", (draft.source[bad] >= 0).sum())
     # A corner that lies on the opposite side divides the face beyond it. That changes no geometry.
-    for _ in range(8):
+    for _ in range(FLIP_ROUNDS):
         if not len(bad):
             return draft
         bases = 3 * bad + draft.lengths.reshape(-1, 3)[bad].argmax(axis=1)
         left, right = (degenerate(Mesh(draft.vertices, faces)) for faces in draft.flipped_faces(bases))
-        if (flipped := draft.flip(bases[~left & ~right])) is draft:
+        flipped = draft.flip(bases[~left & ~right])
+        if flipped is draft:
             break
-        draft, bad = flipped, np.flatnonzero(degenerate(flipped))
-    # What is left has that corner moved aside, by a ten-thousandth of the side at first.
+        draft = flipped
+        bad = np.flatnonzero(degenerate(draft))
+    return move_aside(draft)
+
+
+def move_aside(draft: Draft, movable: Bools | None = None) -> Draft:
+    """Move a corner of each degenerate face at random, as little as gives the face an area.
+
+    That is the corner opposite the longest side or, if given, those that are `movable` (n,).
+    """
     random = np.random.default_rng(0)
-    for step in np.geomspace(1e-4, 0.3, 30):
+    for nudge in NUDGES:
+        bad = np.flatnonzero(degenerate(draft))
         if not len(bad):
             return draft
-        sides, vertices = draft.lengths.reshape(-1, 3)[bad], draft.vertices.copy()
+        sides = draft.lengths.reshape(-1, 3)[bad]
         reach = np.where(sides.any(axis=1), sides.max(axis=1), np.median(draft.lengths))
-        tips = draft.faces[bad, (sides.argmax(axis=1) + 2) % 3]
-        vertices[tips] += step * reach[:, None] * random.normal(size=(len(bad), 3))
+        if movable is None:
+            moving = np.arange(3) == (sides.argmax(axis=1)[:, None] + 2) % 3
+        else:
+            moving = movable[draft.faces[bad]]
+        rows, corners = np.nonzero(moving)
+        vertices = draft.vertices.copy()
+        vertices[draft.faces[bad[rows], corners]] += (
+            nudge * reach[rows, None] * random.normal(size=(len(rows), 3))
+        )
         draft = replace(draft, vertices=vertices)
-        bad = np.flatnonzero(degenerate(draft))
     raise InputError(
         f"{len(bad):,} faces have no area, and their coordinates are too coarse to give them one"
     )

@@ -101,13 +101,9 @@ def damaged(draw):
 
 @settings(max_examples=150)
 @given(mesh=damaged())
-def test_damaged_meshes_give_a_map_unless_they_fall_to_pieces(mesh, check_surface, check_map):
+def test_damaged_meshes_give_a_map(mesh, check_surface, check_map):
     before = mesh.vertices.copy(), mesh.faces.copy()
-    try:
-        surface = to_surface(mesh, min_vertices=20)
-    except InputError as error:
-        assert "none holds most of the area" in str(error)
-        return
+    surface = to_surface(mesh, min_vertices=20)
     check_surface(mesh, surface)
     assert np.array_equal(mesh.vertices, before[0]) and np.array_equal(mesh.faces, before[1])
     check_map(mesh, geometry.flatten(mesh, "[[2]^4]", method="harmonic"))
@@ -116,10 +112,7 @@ def test_damaged_meshes_give_a_map_unless_they_fall_to_pieces(mesh, check_surfac
 @settings(max_examples=15)
 @given(mesh=damaged())
 def test_damaged_meshes_give_a_map_with_default_settings(mesh, check_map):
-    try:
-        check_map(mesh, geometry.flatten(mesh))
-    except InputError as error:
-        assert "none holds most of the area" in str(error)
+    check_map(mesh, geometry.flatten(mesh, allow_loss=1))
 
 
 @settings(max_examples=150)
@@ -132,7 +125,7 @@ def test_arbitrary_triangles_give_a_surface_or_a_reason(vertices, faces, check_s
     try:
         check_surface(mesh, to_surface(mesh, min_vertices=20))
     except InputError as error:
-        assert "none holds most of the area" in str(error) or "no area" in str(error)
+        assert "no area" in str(error)
 
 
 @pytest.fixture(scope="module")

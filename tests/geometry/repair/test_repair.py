@@ -109,11 +109,12 @@ def test_holes_that_touch_stay_two_small_holes(repaired):
     assert surface.repairs == ("closed 2 holes",) and len(surface.mesh.faces) == len(F)
 
 
-def test_an_inner_wall_comes_loose(repaired):
+def test_an_inner_wall_comes_loose_and_is_kept(repaired):
     vertices, faces = voxels(np.ones((2, 1, 1), bool))
     wall = np.flatnonzero(vertices[:, 0] == 0.5)[[[0, 1, 3], [0, 3, 2]]]
     surface = repaired((vertices, np.vstack([wall, faces])))
-    assert surface.repairs[0] == "split 4 non-manifold edges" and surface.mesh.areas.sum() == 10
+    assert surface.repairs[0] == "split 4 non-manifold edges"
+    assert surface.input_areas.sum() == pytest.approx(11)
 
 
 def test_a_large_cap_has_good_triangles_and_the_area_of_its_hole(repaired):
@@ -165,18 +166,6 @@ def test_a_klein_bottle_keeps_all_its_faces(repaired):
     assert (
         "non-orientable" in surface.repairs[0] and np.isin(np.arange(len(faces)), surface.source_face).all()
     )
-
-
-def test_loose_pieces_take_the_nearest_values(repaired):
-    surface = repaired((V / 10 + [0, 0, 1.2], F), (V, F))
-    assert surface.repairs == ("set aside 1 loose piece (0.99% of the area)",)
-    assert surface.mesh.vertices[surface.vertex_of[: len(V)], 2].min() > 0.98
-    assert surface.mesh.vertices[surface.mesh.faces[surface.face_of[: len(F)]], 2].min() > 0.95
-
-
-def test_equal_pieces_are_sent_to_ray_casting(repaired):
-    with pytest.raises(InputError, match=r"2 pieces.*covers raycast"):
-        repaired((V, F), (V + 3, F))
 
 
 def test_refinement_interpolates_the_input(inputs):

@@ -51,7 +51,8 @@ class Surface:
     def __repr__(self) -> str:
         added = f" ({self.added.sum():,} added)" if self.added.any() else ""
         repairs = ", ".join(self.repairs) or "no repairs"
-        return f"<Surface: {len(self.mesh.vertices):,} vertices, {len(self.mesh.faces):,} faces{added}; {repairs}>"
+        size = f"{len(self.mesh.vertices):,} vertices, {len(self.mesh.faces):,} faces"
+        return f"<Surface: {size}{added}; {repairs}>"
 
     def count(self, on: str) -> int:
         """How many values a signal on the input has.
@@ -86,7 +87,7 @@ class Surface:
             return np.zeros(len(mesh.vertices), int)
         real = np.repeat(~self.added, 3)
         piece = components(len(mesh.vertices), mesh.tails[real], mesh.heads[real])
-        return np.unique(piece[self._nearest_on_input], return_inverse=True)[1]
+        return np.unique(piece[self.nearest_on_input], return_inverse=True)[1]
 
     @cached_property
     def face_piece(self) -> Ints:
@@ -116,7 +117,7 @@ class Surface:
         mesh = self.mesh
         if not self.vertex_piece.any():
             return mesh.vertices
-        return mesh.vertices[self._nearest_on_input]
+        return mesh.vertices[self.nearest_on_input]
 
     @property
     def vertex_positions(self) -> Floats:
@@ -124,7 +125,7 @@ class Surface:
         return self.mesh.vertices[self.vertex_of]
 
     @cached_property
-    def _nearest_on_input(self) -> Ints:
+    def nearest_on_input(self) -> Ints:
         """(n,) each vertex or, if only added faces have it, the nearest one that is on the input."""
         mesh = self.mesh
         on_input = np.bincount(mesh.faces[~self.added].ravel(), minlength=len(mesh.vertices)) > 0

@@ -23,7 +23,7 @@ def face_donors(surface: Surface, on: str) -> Ints:
 
 
 def from_corners(raster: Raster, corners: Ints, count: int, antialias: int) -> csr_array:
-    """(pixels, count): interpolates values on vertices, of which `corners` (m, 3) names three for each face."""
+    """(pixels, count): interpolates values on vertices between the `corners` (m, 3) of each face."""
     indices = _by_pixel(corners.astype(np.int32).take(raster.face, axis=0), antialias)
     weights = _by_pixel(raster.weights.astype(float), antialias)
     # Normalising in double precision keeps a mesh that is far from the origin accurate.

@@ -99,7 +99,7 @@ def point_lift(layout: "SurfaceMap", faces: Ints, shares: Floats, size: int, wei
 
 
 def vertex_lift(layout: "SurfaceMap", size: int, weighting: str) -> csr_array:
-    """(n, pixels): lifts to the mesh's vertices. A copy's weight is the sum of those of the faces round it."""
+    """(n, pixels): lifts to the mesh's vertices. A copy weighs as much as the faces round it."""
     mesh = layout.mesh
     sheets = len(layout.uv)
     corners = np.ascontiguousarray(layout.uv).view(complex).reshape(sheets, -1)

@@ -29,7 +29,7 @@ STRIP_WIDTH = 0.03
 """The width of a strip, as a share of the narrower patch beside it."""
 
 EVENNESS = 1e-3
-"""No edge of a rim counts as shorter than this share of their mean, so that no join is too thin to flatten."""
+"""No edge of a rim counts as shorter than this share of their mean, or its join would be too thin."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class Patch:
         return min(self.area / self.height, self.height)
 
     def arc(self, length: float) -> tuple[Ints, Floats, int]:
-        """The rim and its lengths, turned to start with about that much of a long side, and its edge count."""
+        """The rim and its lengths, turned to start with about that much of a long side, and its edges."""
         perimeter = self.lengths.sum()
         places = np.cumsum(self.lengths) - self.lengths
         offsets = (places - self.middle + length / 2 + perimeter / 2) % perimeter - perimeter / 2
@@ -78,7 +78,7 @@ class Strip:
 
 
 def join_pieces(draft: Draft) -> tuple[Draft, Floats]:
-    """One sphere from several that have no unused vertex, and the sides (k, 3) of its last k faces, the joins."""
+    """One sphere from several with no unused vertex, and the sides (k, 3) of its last faces, the joins."""
     piece = face_components(draft.twins)
     count = piece.max() + 1
     if count == 1:

@@ -33,7 +33,14 @@ def refine(surface: Surface, min_vertices: int) -> Surface:
     while len(surface.mesh.vertices) < min_vertices:
         surface = _quartered(surface)
     phrase = f"refined from {coarse} to {len(surface.mesh.vertices)} vertices"
-    return replace(surface, repairs=(*surface.repairs, phrase))
+    # The middle of a join's edge must not blend two pieces.
+    rim = surface.nearest_on_input
+    return replace(
+        surface,
+        donor_vertices=surface.donor_vertices[rim],
+        donor_weights=surface.donor_weights[rim],
+        repairs=(*surface.repairs, phrase),
+    )
 
 
 def _quartered(surface: Surface) -> Surface:
@@ -49,9 +56,7 @@ def _quartered(surface: Surface) -> Surface:
     if isinstance(mesh, IntrinsicMesh):
         finer = IntrinsicMesh(vertices, faces, sides=np.repeat(mesh.sides / 2, 4, axis=0))
 
-    # The middle of an edge between two pieces takes the value of one end alone.
-    piece = surface.vertex_piece
-    donors, weights = _between(surface, tails, np.where(piece[tails] == piece[heads], heads, tails))
+    donors, weights = _between(surface, tails, heads)
     return Surface(
         finer,
         source_face=np.repeat(surface.source_face, 4),

@@ -7,10 +7,9 @@ import pytest
 import trimesh
 
 import geometry
-from geometry.io import MESH_SUFFIXES, as_mesh, read_mesh
+from geometry.io import as_mesh, is_mesh_file, read_mesh
 from geometry.repair import to_surface
 from geometry.repair.nearest import nearest_points
-from hurwitz.errors import InputError
 
 SPHERE = trimesh.creation.icosphere(3)
 V, F = np.array(SPHERE.vertices), np.array(SPHERE.faces)
@@ -197,7 +196,7 @@ def test_inspect(covers, inputs, tmp_path):
 
 
 def test_the_zoo(data, check_surface):
-    paths = [path for path in (data("zoo") / "zoo").rglob("*") if path.name.endswith(MESH_SUFFIXES)]
+    paths = [path for path in (data("zoo") / "zoo").rglob("*") if is_mesh_file(path)]
     meshes = [read_mesh(path) for path in paths if "sulc" not in path.name]
     assert len(meshes) > 30
     for mesh in meshes:

@@ -1,23 +1,210 @@
 """Commands on the groups of covers."""
 
+import sys
+from collections.abc import Iterable, Sequence
+
 import click
 
 import hurwitz
-from surface_covers.algebra_options import degree_option, json_option, parse_type, show, type_argument
+from surface_covers.algebra_options import degree_option, json_option, parse_type, show
+
+_GROUP_HELP = "A name such as M11 or PSL(2,7), a label such as 8T37, or generators in cycle notation."
+
+_tuple_argument = click.argument("words", metavar="TUPLE", nargs=-1, required=True)
+
+
+def _print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A blank line, and then columns that are as wide as their widest cell."""
+    lines = [headings, *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    padded = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    click.echo("\n" + "\n".join(padded))
+
+
+def _yes_or_no(holds: bool) -> str:
+    return "yes" if holds else "no"
+
+
+def _read_cover(text: str, degree: int | None) -> "hurwitz.Gluing":
+    sys.set_int_max_str_digits(0)  # A group's order can have more digits than Python prints by default.
+    return hurwitz.to_valid_gluing(text, degree)
 
 
 @click.command()
-@type_argument
+@click.argument("words", metavar="[TYPE]", nargs=-1)
+@click.option("--group", help=f"Only covers with this monodromy group. {_GROUP_HELP}")
+@click.option(
+    "--classes", help="A conjugacy class of the group for each point: 2A,3A,7B, or an element of each."
+)
+@click.option("--gluing", metavar="TUPLE", help="Only the orbit of this tuple, however large its type is.")
+@click.option(
+    "--inner/--absolute",
+    default=None,
+    help="Take tuples up to conjugation by their group, or by S_d. Default: inner with --classes only.",
+)
 @degree_option
 @json_option
-def orbits(words: tuple[str, ...], degree: int | None, as_json: bool) -> None:
-    """Braid orbits and monodromy groups of the covers of a TYPE."""
+def orbits(
+    words: tuple[str, ...],
+    group: str | None,
+    classes: str | None,
+    gluing: str | None,
+    inner: bool | None,
+    degree: int | None,
+    as_json: bool,
+) -> None:
+    """Braid orbits of covers, with their groups and Hurwitz curves.
+
+    Give a TYPE, or --group with --classes, or one tuple with --gluing.
+    """
+    sys.set_int_max_str_digits(0)
+    if bool(words) + (classes is not None) + (gluing is not None) != 1:
+        raise click.UsageError("give one of a TYPE, --group with --classes, and --gluing")
+    if classes is not None:
+        if group is None:
+            raise click.UsageError("--classes needs --group")
+        nielsen = hurwitz.nielsen_classes(hurwitz.to_group(group, degree), classes, absolute=inner is False)
+        _show_orbits(nielsen, _nielsen_fields(nielsen, as_json), as_json)
+    elif gluing is not None:
+        if group is not None:
+            raise click.UsageError("a tuple has its own group: leave out --group")
+        _show_orbits(hurwitz.braid_orbit(_read_cover(gluing, degree), inner=bool(inner)), {}, as_json)
+    else:
+        if inner:
+            raise click.UsageError("--inner needs --group with --classes, or --gluing")
+        wanted = hurwitz.group_of(" ".join(words)) if group is None else group
+        _show_orbits(hurwitz.braid_orbits(parse_type(words, degree), wanted), {}, as_json)
+
+
+def _nielsen_fields(found: "hurwitz.NielsenClasses", as_json: bool) -> dict:
+    verdicts = {"rigid": found.is_rigid, "rational": found.is_rational, "certified": found.certified}
+    if as_json:
+        return {"tuples": found.tuples, **verdicts}
+    how = "the class algebra counts as many tuples"
+    if not found.certified:
+        how = "the search was exhaustive, but a count to check it is too costly"
+    fields = {"tuples": f"{found.tuples} with product one, generating or not"}
+    fields |= {name: _yes_or_no(holds) for name, holds in verdicts.items()}
+    return fields | {"certified": f"{fields['certified']} ({how})"}
+
+
+def _show_orbits(found: "hurwitz.BraidOrbits", more_fields: dict, as_json: bool) -> None:
     from hurwitz.tabulation.typeset import orbit_cells
 
-    found = hurwitz.braid_orbits(parse_type(words, degree))
-    summary = found.summary()
-    fields = {"type": str(found.type), "genus": found.type.genus, "classes": len(found.classes)}
-    show(fields | (summary if as_json else orbit_cells(summary)), as_json)
+    is_connected = found.within is None or found.within.is_transitive
+    fields = {
+        "type": str(found.type),
+        "genus": found.type.genus if is_connected else None,
+        "classes": len(found.classes),
+        "equivalence": "inner" if found.within else "absolute",
+    }
+    rows = found.rows()
+    if as_json:
+        show(fields | found.summary() | more_fields | {"orbits": rows}, as_json)
+        return
+    show(fields | (orbit_cells(found.summary()) if rows else {}) | more_fields, as_json)
+    if rows:
+        cells = (
+            (number, row["size"], group, hurwitz.Gluing(row["gluing"]))
+            for number, (row, group) in enumerate(zip(rows, found.groups, strict=True))
+        )
+        _print_table(["orbit", "size", "group", "gluing"], cells)
+    if rows and found.type.points == 4:
+        _print_table(["orbit", "reduced Hurwitz curve"], enumerate(found.curves))
 
 
-COMMANDS: list[click.Command] = [orbits]
+@click.command("group")
+@click.argument("words", metavar="GROUP", nargs=-1, required=True)
+@click.option("--classes", "with_classes", is_flag=True, help="List its conjugacy classes, with their names.")
+@degree_option
+@json_option
+def group_(words: tuple[str, ...], with_classes: bool, degree: int | None, as_json: bool) -> None:
+    """The label, name and order of a permutation GROUP.
+
+    GROUP is a name such as M11 or PSL(2,7), a label such as 8T37, or generators, such as a gluing.
+    """
+    sys.set_int_max_str_digits(0)
+    group = hurwitz.to_group(" ".join(words), degree)
+    found = hurwitz.monodromy(group.generators)
+    classes = [
+        {"name": name, "size": one.size, "partition": one.partition, "representative": str(one)}
+        for name, one in (hurwitz.conjugacy_classes(group) if with_classes else {}).items()
+    ]
+    fields = {"degree": group.degree, **found.summary(), "generators": str(group)}
+    if as_json:
+        show(fields | ({"classes": classes} if with_classes else {}), as_json)
+        return
+    show(fields | {"label": found.label or "none", "primitive": _yes_or_no(found.primitive)}, as_json)
+    if with_classes:
+        from hurwitz.notation import format_powers
+
+        rows = (
+            (one["name"], one["size"], format_powers(one["partition"][::-1]), one["representative"])
+            for one in classes
+        )
+        _print_table(["class", "size", "partition", "representative"], rows)
+
+
+def _cover_row(gluing: "hurwitz.Gluing") -> dict:
+    return {
+        "degree": gluing.degree,
+        "genus": gluing.genus,
+        "type": str(gluing.type),
+        "gluing": gluing.permutations,
+    }
+
+
+def _print_covers(heading: str, gluings: "list[hurwitz.Gluing]") -> None:
+    rows = ((number, one.degree, one.genus, one.type, one) for number, one in enumerate(gluings))
+    _print_table([heading, "degree", "genus", "type", "gluing"], rows)
+
+
+@click.command()
+@_tuple_argument
+@degree_option
+@json_option
+def towers(words: tuple[str, ...], degree: int | None, as_json: bool) -> None:
+    """The intermediate covers of a TUPLE, and every tower of them."""
+    gluing = _read_cover(" ".join(words), degree)
+    covers = hurwitz.intermediate_covers(gluing)
+    numbers = {cover: number for number, cover in enumerate(covers)}
+    found = [[numbers[cover] for cover in tower] for tower in hurwitz.towers(gluing)]
+    if as_json:
+        rows = [_cover_row(cover.gluing) | {"blocks": cover.blocks} for cover in covers]
+        show({"covers": rows, "towers": found}, as_json)
+        return
+    show({"intermediate_covers": max(0, len(covers) - 2), "towers": len(found)}, as_json)
+    _print_covers("cover", [cover.gluing for cover in covers])
+    degrees = ([covers[number].degree for number in tower] for tower in found)
+    arrows = ([" -> ".join(map(str, steps)) for steps in pair] for pair in zip(found, degrees, strict=True))
+    _print_table(["tower of covers", "their degrees"], arrows)
+
+
+@click.command()
+@click.argument("first", metavar="TUPLE")
+@click.argument("second", metavar="TUPLE")
+@json_option
+def product(first: str, second: str, as_json: bool) -> None:
+    """The components of the fibre product of two covers.
+
+    Each TUPLE lists the same branch points in the same order, with () where it does not branch.
+    """
+    components = hurwitz.fibre_product(_read_cover(first, None), _read_cover(second, None))
+    show({"components": list(map(_cover_row, components)) if as_json else len(components)}, as_json)
+    if not as_json:
+        _print_covers("component", components)
+
+
+@click.command()
+@_tuple_argument
+@degree_option
+@json_option
+def closure(words: tuple[str, ...], degree: int | None, as_json: bool) -> None:
+    """The group, degree and genus of the Galois closure of a TUPLE."""
+    gluing = _read_cover(" ".join(words), degree)
+    group = hurwitz.monodromy(gluing)
+    fields = {"degree": group.order, "genus": hurwitz.galois_closure_genus(gluing)}
+    show({"group": group.summary() if as_json else group, **fields}, as_json)
+
+
+COMMANDS: list[click.Command] = [orbits, group_, towers, product, closure]

@@ -1,81 +1,217 @@
-"""The monodromy group and the deck group of a gluing. SymPy also multiplies left to right."""
+"""The monodromy group and the deck group of a gluing, and what they are called."""
 
-import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import factorial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from hurwitz import canonical
 from hurwitz import permutations as perm
-from hurwitz.errors import InputError
+from hurwitz.coercion import GluingLike, to_gluing
+from hurwitz.enumeration.stacks import Array
+from hurwitz.errors import InputError, TooLarge
 from hurwitz.gluing import Gluing
+from hurwitz.groups.finite.alternating import proves_alternating
+from hurwitz.groups.finite.block_systems import is_primitive
+from hurwitz.groups.finite.group import Group
+from hurwitz.groups.naming import labels
+from hurwitz.groups.naming.sameness import shown_conjugate
+from hurwitz.groups.naming.usual import NAMED_LABELS, usual_name
 
 if TYPE_CHECKING:
     from sympy.combinatorics import PermutationGroup
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Monodromy:
-    """What is said of a monodromy group without naming it. Groups that are not conjugate may agree in all."""
+    """A permutation group up to conjugacy in S_d. Groups that are not conjugate are never equal.
+
+    Attributes:
+        degree: The number of sheets.
+        order: The number of elements.
+        primitive: Whether the cover has no intermediate cover.
+        label: Such as `8T37`, for a transitive group of degree at most 15; otherwise None.
+        name: The usual name, such as `PSL(2,7)`; failing that the label, or a description.
+        group: One group of the class.
+
+    Examples:
+        >>> monodromy("(1,2,3,4),(1,3),(1,2)(3,4)")
+        <Monodromy D4 (4T3), degree 4>
+    """
 
     degree: int
     order: int
     primitive: bool
+    label: str | None
+    name: str
+    group: Group
+
+    def summary(self) -> dict:
+        """The `label`, `name`, `order` and `primitive`, for JSON."""
+        return {"label": self.label, "name": self.name, "order": self.order, "primitive": self.primitive}
 
     @property
-    def name(self) -> str:
-        """Such as "S5", "A5" or "primitive of order 20"."""
-        index = factorial(self.degree) // self.order
-        if index == 1 or (index == 2 and self.primitive):
-            return f"{'SA'[index - 1]}{self.degree}"
-        return f"{'primitive' if self.primitive else 'imprimitive'} of order {self.order}"
+    def holds_alternating(self) -> bool:
+        """Whether the group is A_d or S_d."""
+        return self.name in (f"A{self.degree}", f"S{self.degree}")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Monodromy) or self._sizes != other._sizes:
+            return False
+        if self.label or other.label:
+            return self.label == other.label
+        if self.holds_alternating or other.group.contains(self.group.generators).all():
+            return True
+        if not (self.group.is_transitive and other.group.is_transitive):
+            return Gluing(self.group.generators).conjugator(Gluing(other.group.generators)) is not None
+        return self._invariants == other._invariants and shown_conjugate(self.group, other.group)
+
+    def __hash__(self) -> int:
+        return hash(self._sizes)
+
+    @property
+    def _sizes(self) -> tuple[int, int, bool]:
+        return self.degree, self.order, self.primitive
+
+    @cached_property
+    def _invariants(self) -> list | None:
+        try:
+            return list(labels.invariants(self.group))
+        except TooLarge:  # They only spare a search that would fail.
+            return None
+
+    def __str__(self) -> str:
+        return self.name if self.label in (None, self.name) else f"{self.name} ({self.label})"
+
+    def __repr__(self) -> str:
+        return f"<Monodromy {self}, degree {self.degree}>"
 
 
-def monodromy_group(gluing: Gluing) -> "PermutationGroup":
-    """The group that the permutations generate."""
-    return _sympy_group(list(gluing.permutations))
+def monodromy(gluing: GluingLike) -> Monodromy:
+    """The label, name, order and primitivity of the group that a tuple generates.
 
+    Args:
+        gluing: Any permutations, or their text.
 
-def deck_group(gluing: Gluing) -> "PermutationGroup":
-    """The permutations that commute with a transitive tuple: the cover's automorphisms.
+    Returns:
+        The group, up to conjugacy.
 
-    >>> deck_group(Gluing.parse("(1,2,3),(1,2,3),(1,2,3)")).order()
-    3
+    Raises:
+        TooLarge: The degree is in the hundreds or more, and the group is large without holding A_d.
+
+    Examples:
+        >>> found = monodromy("(1,2,3),(2,3,4),(1,2,4),(1,2,3)")
+        >>> found.name, found.label, found.order
+        ('A4', '4T4', 12)
     """
+    return identify(Group(to_gluing(gluing).permutations))
+
+
+def identify(group: Group) -> Monodromy:
+    """As `monodromy`, for a group."""
+    if not group.is_transitive:
+        return Monodromy(
+            group.degree, group.order, False, None, f"intransitive of order {group.order}", group
+        )
+    if proves_alternating(group.generators[None])[0]:
+        return _alternating_or_symmetric(group)
+    return _by_its_chain(group)
+
+
+def identify_all(tuples: Array) -> list[Monodromy]:
+    """The group of each of (n, k, d) transitive tuples of one type. Equal groups are one object."""
+    proved = proves_alternating(tuples)
+    # The type settles the parity, so it has only one of A_d and S_d.
+    giant = _alternating_or_symmetric(Group(tuples[proved.argmax()])) if proved.any() else None
+    distinct = {giant: giant} if giant else {}
+    found = []
+    for generators, is_giant in zip(tuples, proved.tolist(), strict=True):
+        if giant and is_giant:
+            found.append(giant)
+        else:
+            group = _by_its_chain(Group(generators))
+            found.append(distinct.setdefault(group, _with_own_name(group, list(distinct))))
+    return found
+
+
+def _with_own_name(group: Monodromy, earlier: list[Monodromy]) -> Monodromy:
+    """The group, with a number after its name if some earlier ones with no label have that name."""
+    namesakes = sum(other.name.partition(" #")[0] == group.name for other in earlier)
+    return replace(group, name=f"{group.name} #{namesakes + 1}") if namesakes and not group.label else group
+
+
+def _alternating_or_symmetric(group: Group) -> Monodromy:
+    degree = group.degree
+    is_alternating = group.is_even and degree > 1
+    group = Group(group.generators, order=factorial(degree) // (2 if is_alternating else 1))
+    name = f"A{degree}" if is_alternating else f"S{degree}"
+    return Monodromy(degree, group.order, True, labels.label(group), name, group)
+
+
+def _by_its_chain(group: Group) -> Monodromy:
+    order = group.order
+    label = labels.label(group)
+    primitive = is_primitive(group)
+    name = NAMED_LABELS.get(label or "") or usual_name(group, primitive) or label
+    description = f"{'primitive' if primitive else 'imprimitive'} of order {order}"
+    return Monodromy(group.degree, order, primitive, label, name or description, group)
+
+
+def monodromy_group(gluing: GluingLike) -> "PermutationGroup":
+    """The group that a tuple generates, in SymPy.
+
+    Args:
+        gluing: Any permutations, or their text.
+
+    Returns:
+        The group, on 0-based sheets.
+
+    Examples:
+        >>> monodromy_group("(1,2,3),(1,2),(2,3)").order()
+        6
+    """
+    return Group(to_gluing(gluing).permutations).sympy()
+
+
+def deck_group(gluing: GluingLike) -> "PermutationGroup":
+    """The permutations that commute with a tuple, in SymPy: the automorphisms of the cover.
+
+    Args:
+        gluing: A transitive tuple, or its text.
+
+    Returns:
+        The group, on 0-based sheets.
+
+    Examples:
+        >>> deck_group("(1,2,3),(1,2,3),(1,2,3)").order()
+        3
+    """
+    return Group(_deck_generators(gluing)).sympy()
+
+
+def deck(gluing: GluingLike) -> Monodromy:
+    """The label, name and order of a cover's deck group.
+
+    Args:
+        gluing: A transitive tuple, or its text.
+
+    Returns:
+        The group in its action on any one of its orbits, which is regular, so that its degree is its order.
+
+    Examples:
+        >>> print(deck("(1,2)(3,4),(1,3)(2,4),(1,4)(2,3)"), deck("(1,2,3),(1,2),(2,3)"))
+        V4 (4T2) C1 (1T1)
+    """
+    generators = _deck_generators(gluing)
+    orbit = sorted(perm.orbit(generators, 0))
+    found = identify(Group(np.searchsorted(orbit, np.array(generators)[:, orbit]), order=len(orbit)))
+    return replace(found, name=f"C{found.order}") if found.holds_alternating else found
+
+
+def _deck_generators(gluing: GluingLike) -> list[perm.Permutation]:
+    gluing = to_gluing(gluing)
     if not gluing.is_transitive:
         raise InputError("the tuple is not transitive, so it is not one cover with a deck group")
-    return _sympy_group(canonical.pieces(gluing.permutations)[0].symmetries or [tuple(range(gluing.degree))])
-
-
-def monodromy(gluing: Gluing) -> Monodromy:
-    """The order and primitivity of the monodromy group.
-
-    >>> monodromy(Gluing.parse("(1,2,3),(2,3,4),(1,2,4),(1,2,3)")).name
-    'A4'
-    """
-    degree, transitive = gluing.degree, gluing.is_transitive
-    if transitive and _has_jordan_cycle(gluing):
-        even = all((degree - len(partition)) % 2 == 0 for partition in gluing.type.partitions)
-        return Monodromy(degree, factorial(degree) // (1 + even), primitive=True)
-    group = monodromy_group(gluing)
-    primitive = transitive and (degree < 3 or group.is_primitive(randomized=False))
-    return Monodromy(degree, int(group.order()), primitive)
-
-
-def _has_jordan_cycle(gluing: Gluing) -> bool:
-    """Look for a cycle of prime length p, d/2 < p < d - 2: by Jordan's theorem the group then holds A_d."""
-    degree, rng = gluing.degree, random.Random(0)
-    primes = {p for p in range(degree // 2 + 1, degree - 2) if all(p % q for q in range(2, int(p**0.5) + 1))}
-    elements = [*gluing.permutations, *gluing.permutations]
-    for _ in range(100 + 20 * gluing.points if primes else 0):
-        a, b = rng.sample(range(len(elements)), 2)
-        elements[a] = perm.product([elements[a], elements[b]])
-        if perm.cycle_type(elements[a])[0] in primes:
-            return True
-    return False
-
-
-def _sympy_group(generators: list[perm.Permutation]) -> "PermutationGroup":
-    from sympy.combinatorics import Permutation, PermutationGroup
-
-    return PermutationGroup([Permutation(list(generator)) for generator in generators])
+    return canonical.pieces(gluing.permutations)[0].symmetries or [tuple(range(gluing.degree))]

@@ -1,0 +1,1 @@
+"""Finite permutation groups on NumPy arrays: order, membership, blocks and conjugacy."""

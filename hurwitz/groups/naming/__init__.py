@@ -1,0 +1,1 @@
+"""From a group to its label and its usual name, and back."""

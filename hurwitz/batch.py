@@ -2,6 +2,8 @@
 
 import os
 import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,11 +18,21 @@ _JOB_FAULTS = (ValueError, ArithmeticError, RuntimeError, MemoryError, OSError)
 """What bad data can raise. Anything else is a mistake in the program, and stops the batch."""
 
 _QUEUED_PER_THREAD = 8
+"""Jobs sent ahead to a cluster: enough to keep it busy, but not the whole batch at once."""
+
+_WATCH_SECONDS = 0.25
+_CONNECTING_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Outcome(Generic[Job]):
-    """A job's value, or the one line that says why it has none."""
+    """What became of one job.
+
+    Attributes:
+        job: The job.
+        value: What the function returned.
+        error: The one line that says why there is no value, or None.
+    """
 
     job: Job
     value: Any = None
@@ -37,8 +49,13 @@ def run(
 ) -> Iterator[Outcome[Job]]:
     """Yield the outcome of `function(job)` for each job, in order; a failed job does not stop the rest.
 
-    `workers` counts local processes, and 0 means one a core. `scheduler` is the address of a Dask
-    scheduler, whose workers must see the same files under the same absolute paths.
+    Args:
+        function: The work. With several workers it must be possible to pickle it.
+        jobs: Its arguments.
+        workers: Local processes; 0 is one a core.
+        scheduler: The address of a Dask scheduler, whose workers must see the same files under the
+            same absolute paths.
+        label: The title of the progress bar.
 
     >>> [outcome.value or outcome.error for outcome in run(int, ["7", "x"])]
     [7, "ValueError: invalid literal for int() with base 10: 'x'"]
@@ -79,11 +96,26 @@ def _in_processes(attempt: Callable[[Job], Any], jobs: list[Job], workers: int) 
     import joblib
 
     processes = min(workers or joblib.cpu_count(), len(jobs))
-    parallel = joblib.Parallel(processes, return_as="generator", max_nbytes=None)
+    parallel = joblib.Parallel(
+        processes, return_as="generator", max_nbytes=None, initializer=_end_with, initargs=(os.getpid(),)
+    )
     try:
         yield from parallel(joblib.delayed(attempt)(job) for job in jobs)
     except BrokenExecutor as error:
         raise OSError("a worker process was killed, perhaps for lack of memory; try fewer workers") from error
+
+
+def _end_with(parent: int) -> None:
+    """Make this worker end when its parent does. A parent that is killed cannot stop its workers itself."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    # On Windows a launcher may stand between the two, and a parent's id outlives it.
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(attempt: Callable[[Job], Any], jobs: list[Job], scheduler: str) -> Iterator[Any]:
@@ -98,7 +130,7 @@ def _on_cluster(attempt: Callable[[Job], Any], jobs: list[Job], scheduler: str) 
             return None, "the job killed every worker that tried it"
 
     try:
-        client = distributed.Client(scheduler, timeout=10, set_as_default=False)
+        client = distributed.Client(scheduler, timeout=_CONNECTING_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {scheduler}") from error
     with client:

@@ -35,14 +35,18 @@ def batch_options(command: Command) -> Command:
 
 def report(results: Iterable["Converted"]) -> int:
     """Print each output's path, then each failure and a summary. Return the exit code."""
-    written, skipped, errors = 0, 0, []
+    written = 0
+    skipped = 0
+    errors = []
     for result in results:
         if result.error is not None:
             errors.append(result.error)
             continue
         click.echo(result.target)
-        written += not result.skipped
-        skipped += result.skipped
+        if result.skipped:
+            skipped += 1
+        else:
+            written += 1
     for error in errors:
         click.echo(f"covers: {error}", err=True)
     click.echo(f"{written} written, {skipped} up to date, {len(errors)} failed", err=True)

@@ -10,10 +10,9 @@ _OWNER_ONLY = 0o700
 
 def ensure_kernel_cache() -> None:
     """Point numba to a private temporary folder, if it can write neither in the package nor in the home."""
-    home_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     places = [os.environ.get("NUMBA_CACHE_DIR", ""), Path(__file__).with_name("__pycache__")]
-    if os.path.isabs(home_cache):
-        places.append(Path(home_cache, "numba"))
+    with suppress(RuntimeError):  # A user may have no home at all.
+        places.append(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "numba"))
     if any(_is_writable(Path(place)) for place in places if place):
         return
     os.environ["NUMBA_CACHE_DIR"] = _private_folder()  # Worker processes inherit it.

@@ -116,13 +116,12 @@ def before_replacing(finished: Path, target: Path) -> None:
 
 
 def _check_named(path: Path, suffixes: Sequence[str] | None, sources: list[Path]) -> None:
-    occupied = _would_lose(path, sources)
     if suffixes is not None:
         endings = tuple(filter(None, suffixes))
         bare = "" in suffixes and not path.suffix
         if not (bare or path.name.lower().endswith(endings)):
             raise InputError(f"{path}: the output's name must end in {' or '.join(endings)}")
-    if occupied and is_mesh(path) and not authorship.is_ours(path):
+    if _would_lose(path, sources) and is_mesh(path) and not authorship.is_ours(path):
         raise InputError(f"{path} is a mesh that covers did not write; choose another name for the output")
 
 

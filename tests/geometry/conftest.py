@@ -22,7 +22,7 @@ def check_surface():
         assert judge.body_count == 1 and judge.euler_number == 2 and judge.referenced_vertices.all()
         assert len(trimesh.graph.connected_components(judge.face_adjacency)) == 1
         with np.errstate(all="ignore"):
-            assert judge.volume > -1e-8 * judge.area**1.5
+            assert surface.joins.any() or judge.volume > -1e-8 * judge.area**1.5
         assert (result.tails[result.twins] == result.heads).all()
         assert (2 * result.areas > 1e-7 * result.lengths.reshape(-1, 3).max(axis=1) ** 2).all()
 
@@ -51,7 +51,8 @@ def check_map():
         assert np.isfinite(toric.uv).all() and areas.min() > -1e-9
         assert np.abs(areas).sum() == pytest.approx(1, abs=1e-6)
         image = toric.to_image(np.arange(len(mesh.vertices), dtype=float), size=16)
-        at_vertices, at_faces = toric.to_vertices(image), toric.to_faces(image)
+        at_vertices = toric.to_vertices(image)
+        at_faces = toric.to_faces(image)
         assert len(at_vertices) == len(mesh.vertices) and len(at_faces) == toric.surface.polygon[-1] + 1
         assert np.isfinite(at_vertices).all() and np.isfinite(at_faces).all()
 

@@ -16,7 +16,6 @@ from scipy.sparse.linalg import splu
 import geometry
 from benchmarks.harness import COVERS, best_of, process
 from geometry.cover.branch_points import Landscape
-from geometry.cover.layout import Layout
 
 
 def whole_job(mesh, method):
@@ -27,8 +26,7 @@ def whole_job(mesh, method):
 def superlu_job(mesh):
     """Only the factorisation and two solves, with SuperLU's best settings for this matrix."""
     toric = geometry.flatten(mesh, method="harmonic")
-    layout = Layout(toric.mesh, toric.branch_points, Landscape(toric.surface).tree(toric.branch_points))
-    system = layout.system(toric.gluing, layout.walk)
+    system = Landscape(toric.surface).cut(toric.branch_points).system(toric.gluing)
     size, weights = system.cover.size, np.tile(system.cotangents(), toric.gluing.degree)
     edges = coo_array((weights, (system.tails, system.heads)), (size, size))
     edges += edges.T

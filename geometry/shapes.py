@@ -77,3 +77,41 @@ def figure(level: int = 4) -> Mesh:
     limbs = np.array([[0, 1.1, 0], [-2.3, 1, 0.2], [2.3, 1, 0.2], [-1.9, -2.6, 0], [1.9, -2.6, 0]])
     mesh = creature(limbs, np.array([0.4, 0.28, 0.28, 0.36, 0.36]), level)
     return Mesh(mesh.vertices * [0.85, 1.15, 0.8], mesh.faces)
+
+
+def urchin(limbs: int = 20, length: float = 2.5, level: int = 3) -> Mesh:
+    """A ball with many equal limbs."""
+    turns = np.pi * (3 - np.sqrt(5)) * np.arange(limbs)
+    heights = 1 - (2 * np.arange(limbs) + 1) / limbs
+    radii = np.sqrt(1 - heights**2)
+    axes = np.column_stack([radii * np.cos(turns), radii * np.sin(turns), heights])
+    return creature(length * axes, np.full(limbs, 0.55 / np.sqrt(limbs + 2)), level)
+
+
+def grille(rows: int = 5, columns: int = 10, cells: int = 2) -> Mesh:
+    """A slab with rows x columns holes."""
+    solid = np.ones((2 * rows + 1, 2 * columns + 1, 1), bool)
+    solid[1::2, 1::2] = False
+    solid = np.pad(np.kron(solid, np.ones((cells,) * 3, bool)), 1)
+    steps = np.eye(3, dtype=int)
+    squares = []
+    for axis in range(3):
+        across = steps[(axis + 1) % 3]
+        up = steps[(axis + 2) % 3]
+        outline = steps[axis] + np.array([0 * up, across, across + up, up])
+        change = np.diff(solid.astype(int), axis=axis)
+        squares.append(np.argwhere(change < 0)[:, None] + outline)
+        squares.append(np.argwhere(change > 0)[:, None] + outline[::-1])
+    vertices, corners = np.unique(np.vstack(squares).reshape(-1, 3), axis=0, return_inverse=True)
+    return Mesh(vertices / cells, corners.reshape(-1, 4)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
+
+
+def cone(rim: int = 64) -> Mesh:
+    """A closed cone."""
+    here = np.arange(rim)
+    ahead = np.roll(here, -1)
+    angles = 2 * np.pi * here / rim
+    circle = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(rim)])
+    side = np.column_stack([here, ahead, np.full(rim, rim)])
+    base = np.column_stack([ahead, here, np.full(rim, rim + 1)])
+    return Mesh(np.vstack([circle, [0, 0, 2], [0, 0, 0]]), np.vstack([side, base]))

@@ -1,2 +1,2 @@
-MAP_VERSION = 4
+MAP_VERSION = 5
 """Raised whenever the same mesh and options give another map, so that caches are rebuilt."""

@@ -9,6 +9,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from geometry.arrays import Floats, Ints
+from geometry.cover.cut import cut
+from geometry.cover.cut_surface import CutSurface
 from geometry.surface import Surface
 
 LIMB_LENGTH = 0.07
@@ -76,7 +78,11 @@ class Landscape:
             points.append(int(distance.argmax()))
         return np.array(points)
 
-    def tree(self, points: Ints) -> Ints:
+    def cut(self, points: Ints) -> CutSurface:
+        """The surface, cut along the shortest paths from its centre to the points."""
+        return CutSurface(self.surface.mesh, cut(self.surface.mesh, points, self._tree(points)))
+
+    def _tree(self, points: Ints) -> Ints:
         """(n,) parents in the shortest-path tree from the most central vertex that is not a branch point."""
         if self.remoteness.argmin() not in points:
             return self._from_centre[1]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geometry.arrays import Bools, Ints
+from geometry.arrays import Bools, Complexes, Floats, Ints
 from geometry.mesh import Mesh
 
 
@@ -41,6 +41,10 @@ class Disk:
         """(b,) the surface vertex of each rim slot. The first is the base point."""
         return self.vertex[self.inner :]
 
+    def corners(self, points: Complexes) -> Floats:
+        """(d, m, 3, 2) the corners of every copy of every face, from the slots' positions (d, slots)."""
+        return points.take(self.faces, axis=1)[..., None].view(float)
+
 
 def on_paths(points: Ints, parent: Ints) -> Bools:
     """(n,) whether each vertex lies on the path from one of the points to the tree's root."""
@@ -63,7 +67,10 @@ def cut(mesh: Mesh, points: Ints, parent: Ints) -> Disk:
 
     inner = np.flatnonzero(~on_tree)
     slots = (np.cumsum(~on_tree) - 1)[mesh.tails]
-    unmet, met, passed, edges = set(points.tolist()), [], [], []
+    unmet = set(points.tolist())
+    met = []
+    passed = []
+    edges = []
     edge = mesh.twins[np.argmax(descends & (parent[mesh.tails] < 0))]
     for slot in range(len(inner), len(inner) + severed.sum()):
         vertex = int(mesh.heads[edge])

@@ -9,8 +9,9 @@ from tqdm import tqdm
 
 import hurwitz
 from geometry.cover.branch_points import Landscape
-from geometry.cover.gluings import MOST_AUTO_POINTS, as_gluing, kind_for_limbs
-from geometry.cover.layout import Layout
+from geometry.cover.cut_surface import CutSurface
+from geometry.cover.gluings import MOST_AUTO_POINTS, as_gluing, type_for_limbs
+from geometry.flattening.harmonic import merits
 from geometry.shapes import creature
 from geometry.surface import Surface
 from hurwitz import Ramification
@@ -35,13 +36,13 @@ Merits are geometric means over the creatures, relative to the tables' gluing.
 """
 
 
-def measured_kinds() -> list[Ramification]:
+def measured_types() -> list[Ramification]:
     """The types of Table 4, and those that "auto" can choose."""
     table = [kind for kind in hurwitz.tabulated_types() if kind.points <= 6 and kind.degree <= 10]
-    return list(dict.fromkeys(table + [kind_for_limbs(limbs) for limbs in range(MOST_AUTO_POINTS + 1)]))
+    return list(dict.fromkeys(table + [type_for_limbs(limbs) for limbs in range(MOST_AUTO_POINTS + 1)]))
 
 
-def random_layout(limbs: int, generator: np.random.Generator) -> Layout:
+def random_layout(limbs: int, generator: np.random.Generator) -> CutSurface:
     """A creature whose limbs have random places and lengths, with a branch point on each."""
     axes = np.zeros((1, 3))
     for options in generator.normal(size=(limbs, 20 * limbs, 3)):
@@ -50,8 +51,7 @@ def random_layout(limbs: int, generator: np.random.Generator) -> Layout:
     widths = generator.uniform(0.35, 0.6, limbs) / np.sqrt(limbs)
     mesh = creature(axes[1:] * generator.uniform(3, 12, (limbs, 1)) * widths[:, None], widths, level=4)
     landscape = Landscape(Surface.unchanged(mesh))
-    points = landscape.choose(limbs)
-    return Layout(mesh, points, landscape.tree(points))
+    return landscape.cut(landscape.choose(limbs))
 
 
 def rank_gluings(kind: Ramification, shapes: int = SHAPES, candidates: int = CANDIDATES) -> dict[str, Any]:
@@ -65,19 +65,19 @@ def rank_gluings(kind: Ramification, shapes: int = SHAPES, candidates: int = CAN
         classes.setdefault(gluing.canonical(), gluing)
     gluings = list(classes.values())
     layouts = [random_layout(kind.points, generator) for _ in range(shapes)]
-    merits = np.log([[layout.merit(gluing, layout.walk) for layout in layouts] for gluing in gluings])
-    merits -= merits[0].mean()
+    logs = np.log([merits(layout, gluings) for layout in layouts]).T
+    logs -= logs[0].mean()
 
-    chosen = [int(merits.mean(axis=1).argmax())]
+    chosen = [int(logs.mean(axis=1).argmax())]
     while len(chosen) < min(SHORTLIST, len(gluings)):
         # Once no gluing wins on any more shapes, the small second term ranks the rest by their means.
-        gain = (np.maximum(merits, merits[chosen].max(axis=0)) + 0.05 * merits).mean(axis=1)
+        gain = (np.maximum(logs, logs[chosen].max(axis=0)) + 0.05 * logs).mean(axis=1)
         gain[chosen] = -np.inf
         chosen.append(int(gain.argmax()))
     scores = {
-        "worst": merits.mean(axis=1).min(),
-        "best": merits[chosen[0]].mean(),
-        "together": merits[chosen].max(axis=0).mean(),
+        "worst": logs.mean(axis=1).min(),
+        "best": logs[chosen[0]].mean(),
+        "together": logs[chosen].max(axis=0).mean(),
     }
     return {
         "tried": len(gluings),
@@ -88,7 +88,7 @@ def rank_gluings(kind: Ramification, shapes: int = SHAPES, candidates: int = CAN
 
 def write_defaults(folder: PathLike) -> list[Path]:
     """Measure every type, which takes a few minutes, and write both files."""
-    types = {str(kind): rank_gluings(kind) for kind in tqdm(measured_kinds(), "types", disable=None)}
+    types = {str(kind): rank_gluings(kind) for kind in tqdm(measured_types(), "types", disable=None)}
     rows = "".join(
         "| `{}` | {tried} | {worst} | {best} | {together} | `{shortlist[0]}` |\n".format(kind, **row)
         for kind, row in types.items()

@@ -16,13 +16,20 @@ from hurwitz import Gluing
 Edges = dict[tuple[int, int], tuple[int, int]]
 
 
-def rim_shifts(cover: Cover) -> Complexes:
-    """(d, b) the lattice vector u + iv to add to the node of each rim slot, on each sheet."""
-    form, disk = _one_form(cover.gluing), cover.disk
-    copies = attachments(cover.gluing)
+def sheet_shifts(gluing: Gluing) -> Complexes:
+    """(k + 1, d) the lattice vector u + iv of each sheet, once the walk has passed g branch points."""
+    form = _one_form(gluing)
+    copies = attachments(gluing)
     steps = np.take_along_axis(form, copies[:-1], 1) - np.take_along_axis(form, copies[1:], 1)
-    shifts = np.vstack([np.zeros_like(steps[0]), np.cumsum(steps, axis=0)])[disk.passed]
-    for values, vertex in zip(form, disk.branch_points, strict=True):
+    return np.vstack([np.zeros_like(steps[0]), np.cumsum(steps, axis=0)])
+
+
+def rim_shifts(cover: Cover) -> Complexes:
+    """(d, b) the lattice vector to add to the node of each rim slot, on each sheet."""
+    disk = cover.disk
+    copies = attachments(cover.gluing)
+    shifts = sheet_shifts(cover.gluing)[disk.passed]
+    for values, vertex in zip(_one_form(cover.gluing), disk.branch_points, strict=True):
         wedges = disk.rim == vertex
         shifts[wedges] += values[copies[disk.passed[wedges]]]
     return shifts.T

@@ -72,10 +72,6 @@ class TutteSystem:
         """(d, slots) the paper's map."""
         return self.solve(self.cotangents())
 
-    def corners(self, points: Complexes) -> Floats:
-        """(d, m, 3, 2) the corners of every copy of every face."""
-        return points.take(self.cover.disk.faces, axis=1)[..., None].view(float)
-
 
 def tutte_system(cover: Cover, leaves: Ints) -> TutteSystem:
     """Prepare to flatten a genus-1 cover; `leaves` are the disk's `leaf_patches`."""

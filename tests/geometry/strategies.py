@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 import hurwitz
 from geometry import Mesh, Surface, shapes
 from geometry.cover.branch_points import Landscape
-from geometry.cover.layout import Layout
 
 TORIC_TYPES = [
     "[[3]^3]",
@@ -65,7 +64,7 @@ def toric_gluings(draw):
     return next(iter(hurwitz.sample(draw(st.sampled_from(TORIC_TYPES)), 1, draw(st.integers(0, 99)))))
 
 
-def random_layout(mesh, count, generator):
+def random_cut(mesh, count, generator):
     """Branch points anywhere, even adjacent or on one another's paths."""
     points = generator.choice(len(mesh.vertices), count, replace=False)
-    return Layout(mesh, points, Landscape(Surface.unchanged(mesh)).tree(points))
+    return Landscape(Surface.unchanged(mesh)).cut(points)

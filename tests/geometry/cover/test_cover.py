@@ -5,15 +5,15 @@ from hypothesis import given, settings
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from geometry.cover.candidates import Candidate
 from geometry.cover.glue import glue
-from geometry.cover.gluings import in_walk_order
-from tests.geometry.strategies import generators, random_layout, spheres, toric_gluings, tuples
+from tests.geometry.strategies import generators, random_cut, spheres, toric_gluings, tuples
 
 many = settings(max_examples=150)
 
 
 def glued(mesh, gluing, generator):
-    return glue(mesh, random_layout(mesh, gluing.points, generator).disk, gluing)
+    return glue(mesh, random_cut(mesh, gluing.points, generator).disk, gluing)
 
 
 def components(size, first, second):
@@ -89,8 +89,9 @@ def test_the_monodromy_read_from_the_mesh_is_the_tuple(mesh, gluing, generator):
 
 @given(spheres(), toric_gluings(), generators)
 def test_any_assignment_of_permutations_to_points_is_honoured(mesh, gluing, generator):
-    layout, order = random_layout(mesh, gluing.points, generator), generator.permutation(gluing.points)
-    arranged = in_walk_order(gluing, order, layout.walk)
-    found = ramification(glue(mesh, layout.disk, arranged))
+    disk = random_cut(mesh, gluing.points, generator).disk
+    points = generator.permutation(disk.branch_points)
+    arranged = Candidate(gluing, points).in_walk_order(disk.branch_points)
+    found = ramification(glue(mesh, disk, arranged))
     assert arranged.is_valid
-    assert [found[point] for point in layout.points[order]] == [cycle_lengths(p) for p in gluing.permutations]
+    assert [found[point] for point in points] == [cycle_lengths(p) for p in gluing.permutations]

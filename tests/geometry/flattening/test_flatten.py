@@ -12,10 +12,8 @@ import geometry
 import hurwitz
 from geometry import Mesh, Surface, shapes
 from geometry.cover.branch_points import Landscape
-from geometry.cover.defaults import measured_kinds, rank_gluings
+from geometry.cover.defaults import measured_types, rank_gluings
 from geometry.cover.gluings import shortlist
-from geometry.cover.layout import Layout
-from geometry.cover.proxy import coarsen
 from geometry.distortion import image_areas
 from geometry.flattening.cholesky import analyse
 from geometry.flattening.tutte import reduced_basis
@@ -27,14 +25,13 @@ methods = st.sampled_from(["harmonic", "balanced"])
 
 def layout_of(mesh, count):
     landscape = Landscape(Surface.unchanged(mesh))
-    points = landscape.choose(count)
-    return Layout(mesh, points, landscape.tree(points))
+    return landscape.cut(landscape.choose(count))
 
 
 @given(spheres(), toric_gluings(), st.booleans(), generators)
 def test_equations_11_to_14_hold(mesh, gluing, cotangent, generator):
     layout = layout_of(mesh, gluing.points)
-    system = layout.system(gluing, layout.walk)
+    system = layout.system(gluing)
     cover, corners = system.cover, mesh.vertices[mesh.faces]
     if cotangent:
         first, second = corners - np.roll(corners, 1, 1), np.roll(corners, -1, 1) - np.roll(corners, 1, 1)
@@ -42,11 +39,11 @@ def test_equations_11_to_14_hold(mesh, gluing, cotangent, generator):
         weights = np.tile(
             np.where(halves + halves[mesh.twins] > 0, halves + halves[mesh.twins], 0.01), (gluing.degree, 1)
         )
-        uv = system.corners(system.harmonic())
+        uv = cover.disk.corners(system.harmonic())
     else:
         weights = generator.uniform(0.1, 5, cover.twins.shape)
         weights = weights + weights.ravel()[cover.twins]
-        uv = system.corners(system.solve(weights[:, system.sides]))
+        uv = cover.disk.corners(system.solve(weights[:, system.sides]))
     tails, heads = uv.reshape(-1, 2), np.roll(uv, -1, 2).reshape(-1, 2)
 
     # 11 and 14: every node, on a seam or not, is the weighted mean of its neighbours.
@@ -172,18 +169,8 @@ def test_seeds_give_different_good_maps():
     assert np.array_equal(maps[0].uv, maps[3].uv)
 
 
-@given(hard_shapes() | spheres())
-def test_the_proxy_is_a_sphere_with_the_same_order_round_its_cut(mesh):
-    layout = layout_of(mesh, 5)
-    proxy = Layout(*coarsen(mesh, layout.points, layout.parent, 30))
-    assert proxy.mesh.twins.min() >= 0
-    assert len(proxy.mesh.faces) == 2 * len(proxy.mesh.vertices) - 4
-    assert np.array_equal(proxy.mesh.vertices[proxy.points], mesh.vertices[layout.points])
-    assert any(np.array_equal(np.roll(proxy.walk, turn), layout.walk) for turn in range(5))
-
-
 def test_every_measured_type_has_a_valid_shortlist_that_regenerates():
-    for kind in measured_kinds():
+    for kind in measured_types():
         assert shortlist(kind)
         assert all(gluing.is_valid and gluing.type == kind for gluing in shortlist(kind))
     kind = hurwitz.Ramification.parse("[[1,3]^4]")

@@ -1,0 +1,113 @@
+"""Which copies count: those that already show their place best.
+
+A node's sharpness is the root mean square, over its faces, of sqrt(2 / stretch); that is s where
+s1 = s2 = s. Its importance is
+
+    t = (sharpness / sharpness of the vertex's best node)^focus  x  boost.
+
+A focus of 1 leaves the copies their shares, and more moves area to the best. The sharpness is first
+averaged with the neighbours', since a best copy is of no use among crushed ones. The boost is above 1
+where even the best copy is below `ENOUGH`, so that a part is shown however little area it has.
+"""
+
+import numpy as np
+from numba import njit
+
+from geometry.arrays import Floats, Ints
+from geometry.flattening.balanced.embedding import Embedding, cross, dot
+from geometry.flattening.balanced.energy import Detail, squared_sides
+from geometry.flattening.progressive.half_edges import HalfEdges, following, heron, preceding
+
+ENOUGH = 0.35
+"""About the sharpness of a sphere's best copies."""
+
+MOST_BOOST = 4.0
+
+LEAST_IMPORTANCE = 0.03
+"""The other copies take a thousandth of the best one's area, and stay far above rounding noise."""
+
+OWN_WEIGHT = 0.5
+"""A node's own sharpness counts for this much, beside 1 for the mean of its neighbours'."""
+
+ADDED_WEIGHT = 1e-9
+"""Added faces decide only where there are no others."""
+
+
+@njit(cache=True, _nrt=False, error_model="numpy")
+def measure_sharpness(
+    mesh: HalfEdges, embedding: Embedding, vertices: Ints, detail: Detail, sharpness: Floats
+) -> None:
+    """Fill `sharpness` (slots, d) at these vertices."""
+    points, _, nodes, work = embedding
+    for vertex in vertices:
+        for node in work:
+            node.total = node.weight = 0.0
+        edge = mesh.leaving[vertex]
+        for _ in range(mesh.valence[vertex]):
+            own = mesh.slots[edge]
+            ahead = mesh.slots[following(edge)]
+            behind = mesh.slots[preceding(edge)]
+            ee, ff, facing = squared_sides(mesh, edge, detail)
+            area = heron(ee, ff, facing) * (ADDED_WEIGHT if mesh.added[edge // 3] else 1.0)
+            for sheet in range(len(work)):
+                p = points[ahead, sheet] - points[own, sheet]
+                q = points[behind, sheet] - points[own, sheet]
+                node = work[nodes[own, sheet]]
+                n = ee * dot(q, q) - (ee + ff - facing) * dot(p, q) + ff * dot(p, p)
+                node.total += area * 2 * cross(p, q) ** 2 / n
+                node.weight += area
+            edge = mesh.twins[preceding(edge)]
+        for node in work:
+            node.total = np.sqrt(node.total / node.weight)
+        _spread(mesh, embedding, vertex, sharpness)
+
+
+@njit(cache=True, _nrt=False, error_model="numpy")
+def set_importance(
+    mesh: HalfEdges, embedding: Embedding, vertices: Ints, sharpness: Floats, focus: float
+) -> None:
+    """Set the importance of these vertices' nodes from their `sharpness` (slots, d)."""
+    _, importance, nodes, work = embedding
+    for vertex in vertices:
+        for node in work:
+            node.total = node.weight = 0.0
+        own_best = 0.0
+        edge = mesh.leaving[vertex]
+        for _ in range(mesh.valence[vertex]):
+            own = mesh.slots[edge]
+            ahead = mesh.slots[following(edge)]
+            behind = mesh.slots[preceding(edge)]
+            added = mesh.added[edge // 3]
+            weight = ADDED_WEIGHT if added else 1.0
+            for sheet in range(len(work)):
+                node = work[nodes[own, sheet]]
+                others = (sharpness[ahead, sheet] + sharpness[behind, sheet]) / 2
+                node.total += weight * (others + OWN_WEIGHT * sharpness[own, sheet])
+                node.weight += weight
+                if not added:
+                    own_best = max(own_best, sharpness[own, sheet])
+            edge = mesh.twins[preceding(edge)]
+        best = 0.0
+        for node in work:
+            # A branch point has fewer than d nodes.
+            node.total = node.total / node.weight if node.weight > 0 else 0.0
+            best = max(best, node.total)
+        boost = min(max(ENOUGH / own_best, 1.0), MOST_BOOST) if own_best > 0 else 1.0
+        for node in work:
+            share = node.total / best
+            node.total = max(boost * (share if focus == 1 else share**focus), LEAST_IMPORTANCE)
+        _spread(mesh, embedding, vertex, importance)
+
+
+@njit(cache=True, _nrt=False)
+def _spread(mesh: HalfEdges, embedding: Embedding, vertex: int, values: Floats) -> None:
+    """Write each node's `total` to the entries of `values` (slots, d) that show it."""
+    edge = mesh.leaving[vertex]
+    written = -1
+    for _ in range(mesh.valence[vertex]):
+        slot = mesh.slots[edge]
+        if slot != written:
+            written = slot
+            for sheet in range(len(embedding.work)):
+                values[slot, sheet] = embedding.work[embedding.nodes[slot, sheet]].total
+        edge = mesh.twins[preceding(edge)]

@@ -1,0 +1,86 @@
+"""The first map of a hierarchy's base: a Tutte embedding, relaxed until it can be judged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geometry.arrays import Complexes, Floats
+from geometry.distortion import image_areas
+from geometry.flattening.balanced.embedding import Embedding, empty_embedding
+from geometry.flattening.balanced.energy import Detail, descend
+from geometry.flattening.balanced.importance import measure_sharpness, set_importance
+from geometry.flattening.progressive.half_edges import half_edges
+from geometry.flattening.progressive.hierarchy import Hierarchy
+from geometry.flattening.tutte import TutteSystem
+from geometry.mesh import Mesh
+from hurwitz import Gluing
+
+ROUNDS = 2
+SWEEPS_A_ROUND = 10
+
+LEAST_WEIGHT = 0.05
+
+LEAST_AREA = 1e-20
+"""Positions are good to 1e-16, so a triangle of this area still has a shape."""
+
+SHORT_EDGE = 1e-3
+MOST_SOFTENING = 1e-2
+MOST_SOLVES = 12
+"""A long tube shrinks by a fixed ratio with each ring. Edges that come out short are softened, by the
+root of their shortfall but no more than this at a time, and the system is solved again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The base's `embedding` under one gluing. `cost` is the mean fourth power of 1 / best sharpness."""
+
+    embedding: Embedding
+    cost: float
+
+
+def start(hierarchy: Hierarchy, gluing: Gluing, detail: Detail) -> Start:
+    """Map the base by a gluing that is in the order of the cut. The cost is infinite if that fails."""
+    base = hierarchy.base
+    system = base.system(gluing)
+    embedding = empty_embedding(system.cover)
+    points = _open_embedding(system)
+    if points is None:
+        return Start(embedding, np.inf)
+    embedding.points[:] = points.T
+
+    mesh = half_edges(base.mesh.vertices, hierarchy.added, base.mesh.faces, base.disk.faces, base.mesh.twins)
+    vertices = np.arange(len(mesh.leaving))
+    sharpness = np.empty(embedding.points.shape)
+    measure_sharpness(mesh, embedding, vertices, detail, sharpness)
+    for _ in range(ROUNDS):
+        set_importance(mesh, embedding, vertices, sharpness, 1.0)
+        restless = np.ones(len(vertices), bool)
+        descend(mesh, embedding, vertices, restless, detail, SWEEPS_A_ROUND * len(vertices), 0.0)
+        measure_sharpness(mesh, embedding, vertices, detail, sharpness)
+    best = sharpness.max(axis=1)[base.disk.faces]
+    return Start(embedding, float((best**-4).mean(axis=1) @ np.where(hierarchy.added, 0, base.mesh.areas)))
+
+
+def _open_embedding(system: TutteSystem) -> Complexes | None:
+    """(d, slots) a Tutte embedding in which no triangle has shrunk to rounding noise, if one is found."""
+    faces = system.cover.disk.faces
+    tails = faces.ravel()[system.sides]
+    heads = np.roll(faces, -1, axis=1).ravel()[system.sides]
+    halves = _gentle_half_cotangents(system.cover.mesh).ravel()
+    weights = np.maximum(halves[system.sides] + halves[system.cover.mesh.twins[system.sides]], LEAST_WEIGHT)
+    for _ in range(MOST_SOLVES):
+        points = system.solve(weights)
+        if image_areas(system.cover.disk.corners(points)).min() > LEAST_AREA:
+            return points
+        shortfall = np.abs(points[:, heads] - points[:, tails]) / SHORT_EDGE
+        weights = weights * np.sqrt(shortfall).clip(MOST_SOFTENING, 1)
+    return None
+
+
+def _gentle_half_cotangents(mesh: Mesh) -> Floats:
+    """(m, 3) `half_cotangents`, after each squared side has gained its face's mean and a little more."""
+    squares = mesh.lengths.reshape(-1, 3) ** 2
+    squares = squares + squares.mean(axis=1, keepdims=True) + squares.mean() / 10
+    total = squares.sum(axis=1, keepdims=True)
+    areas = np.sqrt(total**2 - 2 * (squares**2).sum(axis=1, keepdims=True)) / 4
+    return (total - 2 * squares) / (8 * areas)

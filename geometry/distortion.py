@@ -91,6 +91,11 @@ class Distortion:
             "area_scale_median": self.percentile(self.area_scale, 50),
         }
 
+    def _repr_png_(self) -> bytes:
+        from geometry.figures import pictures
+
+        return pictures.png(pictures.histograms({"": self}))
+
     def __repr__(self) -> str:
         return (
             f"<Distortion: {self.starved_share:.2%} starved, resolution {self.resolution:.2g}, "

@@ -46,6 +46,11 @@ class Mesh:
         polygons = "" if self.polygon is None else f" in {self.polygon_count:,} polygons"
         return f"<Mesh: {len(self.vertices):,} vertices, {len(self.faces):,} faces{polygons}>"
 
+    def _repr_png_(self) -> bytes | None:
+        from geometry.figures import pictures
+
+        return pictures.mesh_png(self)
+
     @property
     def polygon_of(self) -> Ints:
         """(m,) the file's polygon that each triangle is, or is part of."""

@@ -54,6 +54,11 @@ class Surface:
         size = f"{len(self.mesh.vertices):,} vertices, {len(self.mesh.faces):,} faces"
         return f"<Surface: {size}{added}; {repairs}>"
 
+    def _repr_png_(self) -> bytes | None:
+        from geometry.figures import pictures
+
+        return pictures.surface_png(self)
+
     def count(self, on: str) -> int:
         """How many values a signal on the input has.
 

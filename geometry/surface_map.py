@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 from geometry.arrays import Bools, Floats, Ints, sums
 from geometry.distortion import Distortion, image_areas, measure
 from geometry.image import draw
-from geometry.image.lift import input_lift
+from geometry.image.lift import input_lift, point_lift
+from geometry.image.locate import locate
 from geometry.image.mixing import averaging, transfer
 from geometry.image.raster import Raster, rasterise
 from geometry.limits import check_size
@@ -49,6 +50,11 @@ class SurfaceMap:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self.mesh.faces):,} faces, {self.starved_share:.2%} starved>"
+
+    def _repr_png_(self) -> bytes | None:
+        from geometry.figures import pictures
+
+        return pictures.map_png(self)
 
     @property
     def mesh(self) -> Mesh:
@@ -151,6 +157,23 @@ class SurfaceMap:
     def to_faces(self, image: ArrayLike, *, weighting: str = "sharp") -> NDArray:
         """`lift` an `image`, with that `weighting`, to the input's triangles."""
         return self.lift(image, "faces", weighting=weighting)
+
+    def to_points(
+        self, image: ArrayLike, points: ArrayLike, *, faces: ArrayLike | None = None, weighting: str = "sharp"
+    ) -> NDArray:
+        """Bring an image back to any points of the surface.
+
+        Args:
+            image: (N, N, ...), of any size.
+            points: (p, 3) positions. One that is off the surface stands for the nearest on it.
+            faces: (p,) the input triangle that each lies in, if known. It tells touching pieces apart.
+            weighting: As for `lift`.
+
+        Returns:
+            (p, ...) values, of the image's type.
+        """
+        pixels, size = as_pixels(image)
+        return transfer(point_lift(self, *locate(self.surface, points, faces), size, weighting), pixels)
 
     def lift_matrix(self, size: int, on: str = "faces", *, weighting: str = "sharp") -> csr_array:
         """`lift` as a sparse matrix whose rows sum to one.

@@ -7,47 +7,75 @@ import numpy as np
 import geometry
 from geometry.arrays import Floats
 from geometry.cover.gluings import PAPER_TYPE, GluingLike
-from geometry.flattening.pipeline import METHODS, flatten
+from geometry.flattening.pipeline import flatten
 from geometry.io import MeshLike, as_mesh
 from geometry.mesh import Mesh
 from geometry.surface_map import SurfaceMap
 from hurwitz.files import PathLike
+from hurwitz.guard import guarded
 
 ORBIFOLD_TYPE = "[[4],[4],[2,2]]"
 """The four-sheeted cover of Maron et al. (2017)."""
 
-FIGURE_7_TYPES = (ORBIFOLD_TYPE, PAPER_TYPE, "[[1^5,4]^6]", "[[1^4,6]^4]")
+FIGURE_7_TYPES = (PAPER_TYPE, "[[1^5,4]^6]", "[[1^4,6]^4]")
+"""The covers that Figure 7 sets beside the orbifold's."""
+
 SIZES = (128, 256, 512)
 
 
 def rebuilt(layout: SurfaceMap, size: int) -> Floats:
-    """The input's vertices, after a journey to an image and back."""
+    """(N, 3) the input's vertices, after a journey to an image and back."""
     return layout.to_vertices(layout.coordinates(size))
 
 
 def round_trip_error(layout: SurfaceMap, size: int) -> float:
-    """The root mean square by area of how far that journey moves a vertex, on a surface of unit area."""
-    mesh, vertex = layout.mesh, layout.surface.vertex_of
-    squares = np.square(rebuilt(layout, size) - mesh.vertices[vertex]).sum(axis=1)
-    areas = mesh.vertex_areas[vertex] / np.bincount(vertex)[vertex]
-    return float(np.sqrt(np.average(squares, weights=areas) / mesh.areas.sum()))
+    """The root mean square by area of how far that journey moves a vertex, on an input of unit area."""
+    surface = layout.surface
+    vertex = surface.vertex_of
+    on_input = Mesh(surface.mesh.vertices, surface.mesh.faces[~surface.added])
+    areas = on_input.vertex_areas[vertex] / np.bincount(vertex)[vertex]
+    return float(np.sqrt(np.average(layout.round_trip(size) ** 2, weights=areas))) / 1000
 
 
 def compare(
-    mesh: MeshLike, cover: GluingLike = None, folder: PathLike | None = None
+    mesh: MeshLike, gluing: GluingLike = None, folder: PathLike | None = None
 ) -> dict[str, dict[str, float]]:
-    """Each method's distortion and round-trip errors on a mesh. With a folder, draw Figures 6 and 7 there."""
+    """Measure the harmonic and the balanced map of a mesh. Neither is refused, however much it starves.
+
+    Args:
+        mesh: A mesh, or its path.
+        gluing: A type or a gluing for both maps. By default each has the cover that `flatten` gives it.
+        folder: Where to draw the paper's Figures 6 and 7, if anywhere.
+
+    Returns:
+        For "harmonic" and "balanced": the figures of `Distortion.summary`, `worst_round_trip` (times
+        1,000), `added_share`, and the root mean square round trip at three sizes.
+
+    Examples:
+        >>> figures = compare(geometry.shapes.sphere(2))
+        >>> figures["balanced"]["starved_share"]
+        0.0
+    """
     mesh = as_mesh(mesh)
-    harmonic = flatten(mesh, cover, method="harmonic")
-    maps = {"harmonic": harmonic, "balanced": flatten(harmonic.surface, cover)}
+    methods = ("harmonic", "balanced")
+    maps = {method: flatten(mesh, gluing, method=method, allow_loss=1) for method in methods}
     if folder is not None:
-        draw_sphere_maps(Path(folder) / "figure6.png")
-        draw_covers(Path(folder) / "figure7.png", mesh)
+        figure_6 = Path(folder) / "figure6.png"
+        figure_7 = Path(folder) / "figure7.png"
+        with guarded(figure_6, figure_7):
+            draw_sphere_maps(figure_6)
+            draw_covers(figure_7, mesh)
+    return {method: _figures(toric) for method, toric in maps.items()}
+
+
+def _figures(layout: SurfaceMap) -> dict[str, float]:
+    summary = layout.distortion().summary()
     return {
-        method: toric.distortion().summary()
-        | {"worst_round_trip": toric.worst_round_trip(), "added_share": toric.added_share}
-        | {f"round_trip_{size}": round_trip_error(toric, size) for size in SIZES}
-        for method, toric in maps.items()
+        "starved_share": summary.pop("starved_share"),
+        "worst_round_trip": layout.worst_round_trip(),
+        "added_share": layout.added_share,
+        **summary,
+        **{f"round_trip_{size}": round_trip_error(layout, size) for size in SIZES},
     }
 
 
@@ -56,20 +84,27 @@ def draw_sphere_maps(path: PathLike) -> None:
     from geometry.sphere.unfold import equirectangular, octahedral
 
     sphere = geometry.shapes.sphere(5)
-    maps = {"equirectangular": equirectangular(sphere), "octahedral": octahedral(sphere)}
-    maps["orbifold cover"] = flatten(sphere, ORBIFOLD_TYPE, method="harmonic")
-    maps["cover [[1,2]^6]"] = geometry.sphere.sphere_map("[[1,2]^6]")
-    geometry.figures.pictures.histograms(path, {name: layout.distortion() for name, layout in maps.items()})
+    maps = {
+        "equirectangular": equirectangular(sphere),
+        "octahedral": octahedral(sphere),
+        "orbifold cover": flatten(sphere, ORBIFOLD_TYPE, method="harmonic"),
+        "cover [[1,2]^6]": geometry.sphere.sphere_map("[[1,2]^6]"),
+    }
+    pictures = geometry.figures.pictures
+    pictures.save(pictures.histograms({name: layout.distortion() for name, layout in maps.items()}), path)
 
 
 def draw_covers(path: PathLike, mesh: Mesh, size: int = 512) -> None:
     """Figure 7: the mesh rebuilt from its image under each cover and method, over that map's distortion."""
-    distortions, meshes = {}, []
-    for kind in FIGURE_7_TYPES:
-        for method in ("harmonic",) if kind == ORBIFOLD_TYPE else reversed(METHODS):
-            toric = flatten(mesh, kind, method=method)
-            distortions[f"{'orbifold cover' if kind == ORBIFOLD_TYPE else kind}\n{method}"] = (
-                toric.distortion()
-            )
-            meshes.append(Mesh(rebuilt(toric, size), mesh.faces))
-    geometry.figures.pictures.histograms(path, distortions, meshes, geometry.figures.pictures.view_axes(mesh))
+    columns = {"orbifold cover\nharmonic": (ORBIFOLD_TYPE, "harmonic")}
+    for ramification in FIGURE_7_TYPES:
+        for method in ("harmonic", "balanced"):
+            columns[f"{ramification}\n{method}"] = (ramification, method)
+    distortions = {}
+    meshes = []
+    for title, (ramification, method) in columns.items():
+        toric = flatten(mesh, ramification, method=method)
+        distortions[title] = toric.distortion()
+        meshes.append(Mesh(rebuilt(toric, size), mesh.faces))
+    pictures = geometry.figures.pictures
+    pictures.save(pictures.histograms(distortions, meshes, pictures.view_axes(mesh)), path)

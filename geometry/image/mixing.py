@@ -46,7 +46,7 @@ def transfer(matrix: csr_array, values: NDArray) -> NDArray:
         result = _blend(matrix, columns.astype(np.result_type(columns, matrix.dtype), copy=False))
     else:
         result = np.stack([_vote(matrix, labels) for labels in columns.T], axis=1)
-    return result.astype(values.dtype, copy=False).reshape(-1, *values.shape[1:])
+    return result.astype(values.dtype, copy=False).reshape(len(result), *values.shape[1:])
 
 
 def _blend(matrix: csr_array, columns: NDArray) -> NDArray:

@@ -13,7 +13,7 @@ SLACK = 1e-7
 """In pixels: how far outside a triangle a centre may lie, so that rounding leaves no crack."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Raster:
     """Pixel [i, j] is the point with barycentric `weights` (N, N, 3) in face `face` (N, N).
 
@@ -23,6 +23,9 @@ class Raster:
     face: Ints
     weights: Floats
 
+    def __repr__(self) -> str:
+        return f"<Raster: {len(self.face)} x {len(self.face)} pixels>"
+
 
 def rasterise(uv: Floats, size: int, periodic: bool) -> Raster:
     """Sample triangles (d, m, 3, 2) that tile the unit square, modulo whole numbers.
@@ -30,7 +33,8 @@ def rasterise(uv: Floats, size: int, periodic: bool) -> Raster:
     An unfolding that is not periodic may leave gaps along its cuts; they copy the nearest pixel.
     """
     check_size(size)
-    face, weights = np.full((size, size), -1, np.int32), np.empty((size, size, 3), np.float32)
+    face = np.full((size, size), -1, np.int32)
+    weights = np.empty((size, size, 3), np.float32)
     _scan(np.ascontiguousarray(uv, dtype=float), periodic, face, weights)
     if face.min() >= 0:
         return Raster(face, weights)
@@ -44,31 +48,50 @@ def rasterise(uv: Floats, size: int, periodic: bool) -> Raster:
 
 @njit(cache=True, error_model="numpy")
 def _scan(uv: Floats, periodic: bool, face: Ints, weights: Floats) -> None:
+    """Try the pixels of each triangle's bounding box. Here pixel centres lie at whole x and y.
+
+    Pixel p has the weights b = (p - A) x (C - A) / D and c = (B - A) x (p - A) / D in the triangle A B C,
+    where D = (B - A) x (C - A).
+    """
     size = len(face)
     for sheet in range(uv.shape[0]):
         for f in range(uv.shape[1]):
-            xa, ya = uv[sheet, f, 0, 0] * size - 0.5, uv[sheet, f, 0, 1] * size - 0.5
-            xb, yb = uv[sheet, f, 1, 0] * size - 0.5, uv[sheet, f, 1, 1] * size - 0.5
-            xc, yc = uv[sheet, f, 2, 0] * size - 0.5, uv[sheet, f, 2, 1] * size - 0.5
-            left, right = int(np.ceil(min(xa, xb, xc) - SLACK)), int(np.floor(max(xa, xb, xc) + SLACK))
-            low, high = int(np.ceil(min(ya, yb, yc) - SLACK)), int(np.floor(max(ya, yb, yc) + SLACK))
-            if not periodic:
-                left, right, low, high = max(left, 0), min(right, size - 1), max(low, 0), min(high, size - 1)
-            area = (xb - xa) * (yc - ya) - (yb - ya) * (xc - xa)
-            if left > right or low > high or abs(area) < SLACK**3:
+            xa = uv[sheet, f, 0, 0] * size - 0.5
+            xb = uv[sheet, f, 1, 0] * size - 0.5
+            xc = uv[sheet, f, 2, 0] * size - 0.5
+            ya = uv[sheet, f, 0, 1] * size - 0.5
+            yb = uv[sheet, f, 1, 1] * size - 0.5
+            yc = uv[sheet, f, 2, 1] * size - 0.5
+            left, right = _span(xa, xb, xc, size, periodic)
+            low, high = _span(ya, yb, yc, size, periodic)
+            determinant = (xb - xa) * (yc - ya) - (yb - ya) * (xc - xa)
+            if left > right or low > high or abs(determinant) < SLACK**3:
                 continue
-            scale = 1 / area
+            scale = 1 / determinant
             slack = SLACK * abs(scale) * (abs(xb - xa) + abs(yb - ya) + abs(xc - xa) + abs(yc - ya))
             first_column = left % size
             for y in range(low, high + 1):
-                i, j = y % size, first_column
+                i = y % size
+                j = first_column
                 for x in range(left, right + 1):
                     b = ((x - xa) * (yc - ya) - (y - ya) * (xc - xa)) * scale
                     c = ((y - ya) * (xb - xa) - (x - xa) * (yb - ya)) * scale
                     least = min(1 - b - c, b, c)
                     if least >= 0 or (least >= -slack and face[i, j] < 0):
-                        a, b, c = max(1 - b - c, 0.0), max(b, 0.0), max(c, 0.0)
+                        a = max(1 - b - c, 0.0)
+                        b = max(b, 0.0)
+                        c = max(c, 0.0)
                         share = 1 / (a + b + c)
                         face[i, j] = f
-                        weights[i, j, 0], weights[i, j, 1], weights[i, j, 2] = a * share, b * share, c * share
+                        weights[i, j, 0] = a * share
+                        weights[i, j, 1] = b * share
+                        weights[i, j, 2] = c * share
                     j = j + 1 if j + 1 < size else 0
+
+
+@njit(cache=True, inline="always")
+def _span(a: float, b: float, c: float, size: int, periodic: bool) -> tuple[int, int]:
+    """The first and the last pixel between three coordinates."""
+    first = int(np.ceil(min(a, b, c) - SLACK))
+    last = int(np.floor(max(a, b, c) + SLACK))
+    return (first, last) if periodic else (max(first, 0), min(last, size - 1))

@@ -1,54 +1,105 @@
 """Figure 10: the surface wearing a checkerboard that is drawn on its image."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geometry.distortion import image_areas
 from geometry.surface_map import SurfaceMap
-from hurwitz.errors import InputError
 from hurwitz.files import PathLike, write_file
+from hurwitz.guard import check, guarded
+
+TEXTURED_SUFFIXES = (".glb", ".obj")
+
+TINT_MEAN = 0.68
+TINT_SWING = 0.3
+"""The range of the tint in each channel: pale enough that the dark squares show, and never past white."""
 
 
 def checkerboard(size: int = 1024, squares: int = 64) -> NDArray[np.uint8]:
     """(size, size, 3) squares, tinted by a periodic function of their place so that copies differ."""
     v, u = (np.indices((size, size)) + 0.5) / size
     dark = (np.floor(u * squares) + np.floor(v * squares)) % 2
-    tint = 0.68 + 0.3 * np.cos(2 * np.pi * np.stack([u, v, u + v + 0.5], axis=-1))
-    return (255 * tint * (1 - 0.5 * dark[..., None])).astype(np.uint8)
+    tint = TINT_MEAN + TINT_SWING * np.cos(2 * np.pi * np.stack([u, v, u + v + 0.5], axis=-1))
+    return (255 * tint * (1 - dark[..., None] / 2)).astype(np.uint8)
 
 
 def export_textured(path: PathLike, layout: SurfaceMap) -> list[Path]:
-    """Write a .glb, or an .obj with its material, in which each face has the UVs of its largest copy.
+    """Write a map's mesh, in which each face has the UVs of its largest copy, with a checkerboard.
 
-    The UVs run past the unit square, and the texture repeats. Returns the files written.
+    The UVs run past the unit square, and the texture repeats. Joins between pieces are left out.
+
+    Args:
+        path: A .glb file, or an .obj file, beside which a material and its picture are written.
+        layout: The map.
+
+    Returns:
+        The files written.
+
+    Raises:
+        InputError: A file is in the way that this toolkit did not write.
+
+    Examples:
+        >>> import geometry
+        >>> toric = geometry.flatten(geometry.shapes.sphere(1))
+        >>> [path.name for path in export_textured("ball.glb", toric)]
+        ['ball.glb']
     """
     import trimesh
     from PIL import Image
 
-    path, mesh = Path(path), layout.mesh
-    if path.suffix.lower() not in (".glb", ".obj"):
-        raise InputError(f"{path}: a textured mesh can be written as .glb or .obj")
-    uv = layout.uv[np.abs(image_areas(layout.uv)).argmax(axis=0), np.arange(len(mesh.faces))].reshape(-1, 2)
+    check(named=path, suffixes=TEXTURED_SUFFIXES)
+    mesh = layout.mesh
+    faces = np.flatnonzero(~layout.surface.joins)
+    largest = np.abs(image_areas(layout.uv)).argmax(axis=0)
+    u, v = layout.uv[largest[faces], faces].reshape(-1, 2).T
     # Texture coordinates count rows from the bottom.
-    rows, corners = np.unique(np.c_[mesh.tails, uv[:, 0], 1 - uv[:, 1]], axis=0, return_inverse=True)
-    # A material file cannot refer to a name with spaces.
-    name = "_".join(path.stem.split()) + "-checkerboard"
+    rows, corners = np.unique(np.c_[mesh.faces[faces].ravel(), u, 1 - v], axis=0, return_inverse=True)
+    name = f"{plain_stem(path)}-checkerboard"
     material = trimesh.visual.material.SimpleMaterial(
         Image.fromarray(checkerboard()), diffuse=[255] * 4, name=name
     )
     visual = trimesh.visual.TextureVisuals(rows[:, 1:], material)
-    textured = trimesh.Trimesh(
-        mesh.vertices[rows[:, 0].astype(int)], corners.reshape(-1, 3), visual=visual, process=False
-    )
+    vertices = mesh.vertices[rows[:, 0].astype(int)]
+    textured = trimesh.Trimesh(vertices, corners.reshape(-1, 3), visual=visual, process=False)
+    return write_scene(Path(path), textured.scene(), name)
+
+
+def plain_stem(path: PathLike) -> str:
+    """A file's stem without spaces, which a material file could not refer to."""
+    return "_".join(Path(path).stem.split())
+
+
+def write_scene(path: Path, scene: Any, material_stem: str, inputs: Sequence[Path] = ()) -> list[Path]:
+    """Write a trimesh scene as .glb, or as .obj with its materials, through the guard. Returns the files."""
+    import trimesh
+
+    beside: dict[str, bytes] = {}
     if path.suffix.lower() == ".glb":
-        files = {path.name: trimesh.exchange.gltf.export_glb(textured.scene())}
+        for part in scene.geometry.values():
+            _make_matt(part.visual)
+        content = trimesh.exchange.gltf.export_glb(scene)
     else:
-        text, files = trimesh.exchange.obj.export_obj(
-            textured, return_texture=True, mtl_name=f"{name}.mtl", header=None
-        )
-        files[path.name] = text.encode()
-    for file, content in files.items():
-        write_file(path.with_name(file), content)
-    return [path.with_name(file) for file in files]
+        options: dict[str, Any] = {"mtl_name": f"{material_stem}.mtl", "header": None}
+        # Trimesh writes a fixed number of decimals, so a small mesh needs more.
+        options["digits"] = max(8, 8 - int(np.log10(scene.scale)))
+        text, beside = trimesh.exchange.obj.export_obj(scene, return_texture=True, **options)
+        content = text.encode()
+    files = {path.with_name(name): data for name, data in beside.items()}
+    with guarded(*files, named=path, suffixes=TEXTURED_SUFFIXES, inputs=inputs):
+        for file, data in (files | {path: content}).items():
+            write_file(file, data)
+    return [*files, path]
+
+
+def _make_matt(visual: Any) -> None:
+    """glTF takes a material for bare metal unless told otherwise, and OBJ's materials cannot tell it."""
+    from trimesh.visual.material import SimpleMaterial
+
+    material = getattr(visual, "material", None)
+    if isinstance(material, SimpleMaterial):
+        visual.material = material.to_pbr()
+        visual.material.metallicFactor = 0.0

@@ -1,1 +1,1 @@
-"""Torch layers for toric images: periodic padding and lifting."""
+"""Torch layers for toric images: periodic networks, and the way between an image and its surface."""

@@ -17,13 +17,16 @@ def wrap(image: Tensor, left: int, right: int, top: int, bottom: int) -> Tensor:
 
 
 def _stretches(size: int, before: int, after: int) -> Iterator[tuple[slice, slice]]:
-    """Matching slices of a periodically extended axis and of the original."""
-    for start in range(-before // size * size, size + after, size):
-        low, high = max(start, -before), min(start + size, size + after)
+    """Matching slices of a periodically extended axis and of the original, a pair for each period."""
+    first_period = -before // size * size
+    for start in range(first_period, size + after, size):
+        low = max(start, -before)
+        high = min(start + size, size + after)
         yield slice(low + before, high + before), slice(low - start, high - start)
 
 
 def _blank(like: Tensor, height: int, width: int) -> Tensor:
+    """An uninitialised image of another size, with its channels last in memory if those of `like` are."""
     if like.ndim == 4 and like.stride(1) == 1:
         return like.new_empty(len(like), height, width, like.shape[1]).permute(0, 3, 1, 2)
     return like.new_empty(*like.shape[:-2], height, width)
@@ -34,7 +37,8 @@ class _Wrap(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, image: Tensor, left: int, right: int, top: int, bottom: int) -> Tensor:
-        height, width = ctx.size = image.shape[-2:]
+        ctx.size = image.shape[-2:]
+        height, width = ctx.size
         ctx.blocks = list(itertools.product(_stretches(height, top, bottom), _stretches(width, left, right)))
         padded = _blank(image, top + height + bottom, left + width + right)
         for (rows, source_rows), (columns, source_columns) in ctx.blocks:
@@ -50,12 +54,14 @@ class _Wrap(torch.autograd.Function):
 
 
 def depthwise(image: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """Convolve each channel of a torus (B, C, H, W) with its own odd, square kernel (C, 1, K, K)."""
+    """Convolve each channel of a torus (B, C, H, W) with its own centred kernel (C, 1, odd, odd)."""
     return _Depthwise.apply(image, weight, bias)
 
 
-def _surround(image: Tensor, weight: Tensor) -> Tensor:
-    return wrap(image, *[weight.shape[-1] // 2] * 4)
+def centred_margins(weight: Tensor) -> list[int]:
+    """The (left, right, top, bottom) that a kernel with odd sides reaches from its centre."""
+    rows, columns = weight.shape[-2:]
+    return [columns // 2, columns // 2, rows // 2, rows // 2]
 
 
 def _side_by_side(images: Tensor) -> Tensor:
@@ -66,6 +72,11 @@ def _side_by_side(images: Tensor) -> Tensor:
 class _Depthwise(torch.autograd.Function):
     """Both gradients as forward convolutions.
 
+    With y[p] = sum over q of k[q] x[p + q], and g the gradient at y,
+
+        gradient at x[p] = sum over q of k[-q] g[p + q],
+        gradient at k[q] = sum over p of g[p] x[p + q].
+
     Above 3 x 3, torch's own gradient of the kernel takes 20 to 50 forward passes on a CPU.
     """
 
@@ -73,7 +84,7 @@ class _Depthwise(torch.autograd.Function):
     @torch.amp.custom_fwd(device_type="cpu")
     def forward(ctx: Any, image: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(image, weight)
-        return functional.conv2d(_surround(image, weight), weight, bias, groups=len(weight))
+        return functional.conv2d(wrap(image, *centred_margins(weight)), weight, bias, groups=len(weight))
 
     @staticmethod
     @torch.amp.custom_bwd(device_type="cpu")
@@ -83,9 +94,10 @@ class _Depthwise(torch.autograd.Function):
         if ctx.needs_input_grad[0]:
             of_image = depthwise(gradient, weight.flip(2, 3), None)
         if ctx.needs_input_grad[1]:
+            padded = _side_by_side(wrap(image, *centred_margins(weight)))
             kernels = gradient.flatten(0, 1)[:, None]
-            each = functional.conv2d(_side_by_side(_surround(image, weight)), kernels, groups=len(kernels))
-            of_weight = each.reshape(-1, *weight.shape).sum(0, dtype=weight.dtype)
+            by_example = functional.conv2d(padded, kernels, groups=len(kernels))
+            of_weight = by_example.reshape(-1, *weight.shape).sum(0, dtype=weight.dtype)
         if ctx.needs_input_grad[2]:
             of_bias = gradient.sum((0, 2, 3))
         return of_image, of_weight, of_bias

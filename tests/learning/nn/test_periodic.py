@@ -47,6 +47,16 @@ LAYERS = {
     "reflected": (nn.Conv2d(2, 3, 5, padding=2, padding_mode="reflect"), 1),
     "wider than the image": (nn.Conv2d(2, 3, 3, padding=20, dilation=20), 1),
     "explicit padding": (nn.Sequential(nn.ZeroPad2d((0, 1, 0, 1)), nn.Conv2d(2, 3, 3, 2)), 1 / 2),
+    "band": (nn.Conv2d(2, 2, (1, 7), padding=(0, 3), groups=2), 1),
+    "oblong": (nn.Conv2d(2, 2, (5, 3), padding=(2, 1), groups=2), 1),
+    "even band": (nn.Conv2d(2, 2, (4, 1), padding="same", groups=2), 1),
+    "padded on one axis": (nn.Sequential(nn.ZeroPad2d((2, 2, 0, 0)), nn.Conv2d(2, 3, (1, 5))), 1),
+    "padded with ones": (
+        nn.Sequential(nn.ConstantPad2d(1, 1.0), nn.ELU(inplace=True), nn.Conv2d(2, 3, 3)),
+        1,
+    ),
+    "shifted by a pad": (nn.Sequential(nn.ZeroPad2d((-1, 1, 0, 0)), nn.AvgPool2d(1, 2)), 1 / 2),
+    "padded and sliced": (Call(lambda x: functional.pad(x, (0, 1, 0, 1))[..., 1:, 1:] - x), 1),
     "transposed": (nn.ConvTranspose2d(2, 3, 4, 2, 1), 2),
     "transposed, odd": (nn.ConvTranspose2d(2, 3, 3, 2, 1, 1), 2),
     "max": (nn.MaxPool2d(3, 2, 1), 1 / 2),
@@ -60,10 +70,13 @@ LAYERS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:Using padding=.same.")
 @pytest.mark.parametrize("name", LAYERS)
 def test_a_layer_acts_as_it_would_on_the_tiled_plane(name):
     layer, ratio = LAYERS[name]
-    layer, image, size = copy.deepcopy(layer).double(), noise(1, 2, 12, 12), round(12 * ratio)
+    layer = copy.deepcopy(layer).double()
+    image = noise(1, 2, 12, 12)
+    size = round(12 * ratio)
     expected = layer(image.tile(5, 5))[..., 2 * size : 3 * size, 2 * size : 3 * size]
     torch.testing.assert_close(make_periodic(layer)(image), expected)
 
@@ -79,7 +92,8 @@ def test_a_layer_acts_as_it_would_on_the_tiled_plane(name):
     ],
 )
 def test_layers_without_padding_keep_the_whole_torus(layer, size):
-    layer, image = make_periodic(copy.deepcopy(layer).double()), noise(1, 2, 12, 12)
+    layer = make_periodic(copy.deepcopy(layer).double())
+    image = noise(1, 2, 12, 12)
     assert layer(image).shape[-2:] == (size, size)
     assert_equivariant(layer, image, 2)
 
@@ -101,7 +115,8 @@ def test_pooling_indices_point_into_the_image():
 def test_whole_networks_commute_with_shifts_by_their_stride(name):
     torch.manual_seed(0)
     model = timm.create_model(name).double().eval()
-    weights, image = copy.deepcopy(model.state_dict()), noise(1, 3, 96, 96)
+    weights = copy.deepcopy(model.state_dict())
+    image = noise(1, 3, 96, 96)
     make_periodic(model)
     torch.testing.assert_close(model.state_dict(), weights, rtol=0, atol=0)
     with torch.no_grad():
@@ -119,11 +134,38 @@ def test_a_torchvision_segmenter_commutes_with_shifts():
 
 def test_a_copy_is_periodic_and_has_its_own_weights():
     model = make_periodic(make_periodic(nn.Conv2d(2, 1, 3, bias=False).double()))
-    twin, image = copy.deepcopy(model), noise(1, 2, 6, 6)
+    twin = copy.deepcopy(model)
+    image = noise(1, 2, 6, 6)
     with torch.no_grad():
         twin.weight *= 2
     torch.testing.assert_close(twin(image), 2 * model(image))
     assert twin(image).shape[-1] == 6
+
+
+def test_a_replica_is_periodic_and_uses_its_own_weights():
+    layer = make_periodic(make_periodic(nn.Conv2d(3, 2, 3, bias=False)))
+    replica = layer._replicate_for_data_parallel()  # As nn.DataParallel does for each GPU.
+    replica.weight = torch.ones(2, 3, 3, 3)
+    replica.bias = None
+    assert torch.equal(replica(torch.ones(1, 3, 8, 8)), torch.full((1, 2, 8, 8), 27.0))
+
+
+@pytest.mark.parametrize(
+    ("pad", "value"), [((0, 1), 1.0), ((0, 1), None), ((0, 0, 1, 0), 0), ((1, 0, 1, 0), 1.0)]
+)
+def test_a_constant_pad_of_tokens_stays_constant(pad, value):
+    tokens = noise(1, 2, 3, 4)
+    layer = make_periodic(Call(lambda x: functional.pad(x, pad, value=value)))
+    assert torch.equal(layer(tokens), functional.pad(tokens, pad, value=value))
+
+
+def test_a_pad_of_attention_scores_stays_constant():
+    def scores(image):
+        tokens = functional.avg_pool2d(image, 2).flatten(2)[:, None]
+        return functional.pad(tokens.mT @ tokens, (1, 0, 1, 0))
+
+    image = noise(1, 2, 4, 4)
+    assert torch.equal(make_periodic(Call(scores))(image), scores(image))
 
 
 def test_other_code_keeps_its_borders_even_after_an_error():
@@ -144,11 +186,15 @@ def test_the_package_and_the_command_load_without_torch():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-@pytest.mark.parametrize(("taps", "height", "width"), [(5, 8, 6), (7, 4, 4), (7, 2, 9)])
+@pytest.mark.parametrize(
+    ("taps", "height", "width"),
+    [((5, 5), 8, 6), ((7, 7), 4, 4), ((7, 7), 2, 9), ((1, 7), 5, 6), ((5, 3), 4, 6)],
+)
 def test_a_wide_depthwise_layer_has_the_values_and_gradients_of_padding(taps, height, width):
     layer = nn.Conv2d(3, 3, taps, padding="same", groups=3).double()
     image = noise(2, 3, height, width).requires_grad_()
-    padded = functional.conv2d(wrap(image, *[taps // 2] * 4), layer.weight, layer.bias, groups=3)
+    margins = [taps[1] // 2] * 2 + [taps[0] // 2] * 2
+    padded = functional.conv2d(wrap(image, *margins), layer.weight, layer.bias, groups=3)
     results = []
     for output in (make_periodic(layer)(image), padded):
         first = torch.autograd.grad(output.sin().sum(), (image, *layer.parameters()), create_graph=True)
@@ -158,7 +204,8 @@ def test_a_wide_depthwise_layer_has_the_values_and_gradients_of_padding(taps, he
 
 
 def test_a_wide_depthwise_layer_trains_in_mixed_precision():
-    layer, image = make_periodic(nn.Conv2d(3, 3, 7, padding=3, groups=3)), noise(4, 3, 8, 8).float()
+    layer = make_periodic(nn.Conv2d(3, 3, 7, padding=3, groups=3))
+    image = noise(4, 3, 8, 8).float()
     gradients = []
     for mixed in (False, True):
         with torch.autocast("cpu", torch.bfloat16, mixed):

@@ -35,7 +35,8 @@ def recompute(path):
     """The number of cycles and the condition number of a JSON file, with none of the library's code."""
     stored = json.loads(path.read_text())
     ends = np.unique(stored["edges"], return_inverse=True)[1].ravel()
-    size, weights = len(stored["edges"]), np.array(stored["weights"])
+    size = len(stored["edges"])
+    weights = np.array(stored["weights"])
     incidence = sparse.csr_array((np.tile([-1.0, 1], size), (np.arange(size).repeat(2), ends)))
     steps = np.array([(row, *step) for row, cycle in enumerate(stored["cycles"]) for step in cycle])
     vectors = sparse.csr_array((steps[:, 2] * 1.0, (steps[:, 0], steps[:, 1])), (len(weights), size))
@@ -84,12 +85,10 @@ def semidefinite(cycles, dense):
 
     basis = linalg.orth(lc.fundamental_basis(cycles.graph).vectors.toarray().T)
     rows = cycles.vectors @ basis if dense else cycles.vectors.toarray()
-    size, weights, low, high = (
-        rows.shape[1],
-        cp.Variable(len(rows), nonneg=True),
-        cp.Variable(),
-        cp.Variable(),
-    )
+    size = rows.shape[1]
+    weights = cp.Variable(len(rows), nonneg=True)
+    low = cp.Variable()
+    high = cp.Variable()
     products = sparse.vstack([sparse.kron(row, row) for row in map(sparse.csr_array, rows[:, None])])
     matrix = cp.reshape(products.T @ weights, (size, size), order="C")
     lifted = matrix if dense else matrix + np.eye(size) - basis @ basis.T
@@ -135,17 +134,20 @@ def bases(data):
 
 
 def translations(data):
-    graph, rng = lc.random_graph(100, 10), np.random.default_rng(0)
+    graph = lc.random_graph(100, 10)
+    rng = np.random.default_rng(0)
     truth = graph.incidence @ rng.normal(size=(graph.order, 20))
     noisy = truth + rng.normal(size=truth.shape)
     direct = np.linalg.norm(lc.least_squares(graph, noisy) - truth)
     sets = {"fundamental": lc.fundamental_basis(graph), "uniform": lc.candidate_cycles(graph)}
     choices = {name: lc.Choice(cycles, checked_weights(cycles, None)) for name, cycles in sets.items()}
     for name, choice in (choices | {"optimised": lc.choose_cycles(graph)}).items():
-        answer, vectors = lc.synchronise(choice, noisy, strength=10), choice.cycles.vectors
+        answer = lc.synchronise(choice, noisy, strength=10)
+        vectors = choice.cycles.vectors
         # Descent from t0 stays in the cycle space, so its best step is set by the spectrum there.
         rate = 1 / (1 + 5 * (choice.spectrum.lowest + choice.spectrum.highest))
-        current, weights = noisy, 10 * choice.weights[:, None]
+        current = noisy
+        weights = 10 * choice.weights[:, None]
         for steps in range(1, 10_000):  # noqa: B007
             current = current - rate * (current - noisy + vectors.T @ (weights * (vectors @ current)))
             if np.linalg.norm(current - answer) < 0.01 * np.linalg.norm(noisy - answer):

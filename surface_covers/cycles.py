@@ -33,6 +33,11 @@ from surface_covers.options import FILE
     help="auto is the eigenvalue spread, turning to the condition number where that passes 2.",
 )
 @click.option("--trees", type=click.IntRange(min=1), help="Trees at each vertex; more give more candidates.")
+@click.option(
+    "--enrich/--no-enrich",
+    default=True,
+    help="Add winding cycles where the paper's candidates condition poorly.  [default: enrich]",
+)
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 def cycles(graph: Path, output: Path, one_way: bool, measured: Path | None, **options: Any) -> None:
     """Choose weighted cycles that force a network of maps to be consistent.
@@ -42,9 +47,14 @@ def cycles(graph: Path, output: Path, one_way: bool, measured: Path | None, **op
     from learning.cycles.storage import choose_for_file
 
     choice = choose_for_file(graph, output, one_way=one_way, measured=measured, **options)
-    shape = choice.graph
-    click.echo(f"{shape.order} vertices, {shape.size} edges, cycle space of dimension {shape.dimension}")
-    click.echo(f"{len(choice.cycles)} cycles, condition number {choice.condition_number:.4f}")
+    network = choice.graph
+    click.echo(
+        f"{network.order} vertices, {network.size} edges, cycle space of dimension {network.dimension}"
+    )
+    click.echo(
+        f"{len(choice.cycles)} cycles, condition number {choice.condition_number:.4f} "
+        f"(lower bound {choice.lower_bound:.4f})"
+    )
 
 
 COMMANDS: list[click.Command] = [cycles]

@@ -1,6 +1,6 @@
-from .bases import candidate_cycles as candidate_cycles
 from .bases import minimum_basis as minimum_basis
-from .choose import Choice as Choice
+from .candidates import candidate_cycles as candidate_cycles
+from .choice import Choice as Choice
 from .choose import choose_cycles as choose_cycles
 from .consistency import forces_consistency as forces_consistency
 from .cycleset import CycleSet as CycleSet

@@ -1,13 +1,13 @@
 """The cycle-consistency loss, and joint optimisation of any torch modules on the edges."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tqdm import trange
 
 from hurwitz.errors import InputError, require
-from learning.cycles.choose import Choice
+from learning.cycles.choice import Choice
 from learning.cycles.cycleset import Step
 
 if TYPE_CHECKING:
@@ -18,6 +18,10 @@ else:
 Map = Callable[[Any], Any]
 Sampler = Callable[[Hashable], Any]
 Distance = Callable[[Any, Any], torch.Tensor]
+
+ROUND_TRIP_SHARE = 0.25
+"""An edge's trip there and back weighs this part of what an average edge's cycles do. As it takes the edge
+twice, the trips together have half of lambda."""
 
 
 def _inverse(choice: Choice, maps: Sequence[Map], inverses: Sequence[Map] | None, edge: int) -> Map:
@@ -30,6 +34,29 @@ def _inverse(choice: Choice, maps: Sequence[Map], inverses: Sequence[Map] | None
     return inverse
 
 
+def _walks(
+    choice: Choice, batch: int | None, round_trips: bool, rng: np.random.Generator
+) -> Iterator[tuple[list[Step], float]]:
+    """The steps and weight of each term of the loss, from a random start."""
+    cycles = choice.cycles
+    weights = choice.weights
+    if round_trips:
+        trip = ROUND_TRIP_SHARE * (weights @ cycles.lengths) / choice.graph.size if len(cycles) else 1.0
+        weights = np.concatenate([weights, np.full(choice.graph.size, trip)])
+    drawn = np.arange(len(weights))
+    if batch is not None and batch < len(weights):
+        drawn = rng.choice(drawn, batch, p=weights / weights.sum())
+        weights = np.full(batch, weights.sum() / batch)
+    for index, weight in zip(drawn.tolist(), weights.tolist(), strict=True):
+        trip_edge = index - len(cycles)
+        steps = cycles[index] if trip_edge < 0 else [(trip_edge, 1), (trip_edge, -1)]
+        first = rng.integers(len(steps))
+        steps = steps[first:] + steps[:first]
+        if round_trips and rng.integers(2):
+            steps = [(edge, -sign) for edge, sign in reversed(steps)]
+        yield steps, weight
+
+
 def cycle_loss(
     choice: Choice,
     maps: Sequence[Map],
@@ -40,38 +67,42 @@ def cycle_loss(
     batch: int | None = None,
     rng: np.random.Generator | None = None,
 ) -> torch.Tensor:
-    """The sum over cycles of w_c * distance(f_c(x), x), where x = sample(the start vertex's name).
+    """The sum over cycles of w_c * distance(f_c(x), x), where f_c composes the maps from a random start.
 
-    `maps[e]` takes edge e forwards. Backwards, it is `inverses[e]`, or else `maps[e].inverse`.
-    Separate `inverses` need not be true ones, so each edge's trip there and back then counts as a cycle.
-    Each cycle starts at a random step, and with `inverses` runs either way round. With `batch`, so many
-    cycles are drawn in proportion to weight, which estimates the sum without bias.
+    Args:
+        choice: The weighted cycles.
+        maps: For each edge, the callable that takes it forwards.
+        sample: Given a vertex's name, inputs x in its domain.
+        inverses: For each edge, the callable that takes it backwards; by default each map's `inverse`.
+            These need not be true inverses, so each edge's trip there and back then counts as a cycle,
+            and cycles run either way round.
+        distance: Between what comes back and what set out; by default the mean squared error.
+        batch: Cycles to draw in proportion to weight, which estimates the sum without bias; by default all.
+        rng: For those draws and the starts.
+
+    Returns:
+        A scalar tensor.
+
+    Examples:
+        >>> from learning.cycles import as_graph, choose_cycles
+        >>> choice = choose_cycles(as_graph(["ab", "ba"], one_way=True))
+        >>> cycle_loss(choice, [lambda x: x + 3, lambda x: x - 1], lambda name: torch.zeros(1))
+        tensor(2.)
     """
-    graph, cycles, weights = choice.graph, choice.cycles, choice.weights
+    graph = choice.graph
     if len(maps) != graph.size or (inverses is not None and len(inverses) != graph.size):
         raise InputError(f"the graph has {graph.size} edges, and each needs one map")
     if batch is not None and batch < 1:
         raise InputError("a batch needs at least one cycle")
-    rng = np.random.default_rng(rng)
-    if inverses is not None:  # Together these weigh half as much as an average edge's cycles do.
-        trip = weights @ cycles.lengths / (4 * graph.size) if len(cycles) else 1.0
-        weights = np.concatenate([weights, np.full(graph.size, trip)])
-    drawn = np.arange(len(weights))
-    if batch is not None and batch < len(weights):
-        drawn = rng.choice(drawn, batch, p=weights / weights.sum())
-        weights = np.full(batch, weights.sum() / batch)
-
     total = torch.zeros(())
-    for index, weight in zip(drawn.tolist(), weights.tolist(), strict=True):
-        extra = index - len(cycles)
-        steps: list[Step] = cycles[index] if extra < 0 else [(extra, 1), (extra, -1)]
-        first = rng.integers(len(steps))
-        steps = steps[first:] + steps[:first]
-        if inverses is not None and rng.integers(2):
-            steps = [(edge, -sign) for edge, sign in reversed(steps)]
-        start = value = sample(graph.names[graph.edges[steps[0][0], (1 - steps[0][1]) // 2]])
+    for steps, weight in _walks(choice, batch, inverses is not None, np.random.default_rng(rng)):
+        first_edge, first_sign = steps[0]
+        tail, head = graph.edges[first_edge]
+        start = sample(graph.names[tail if first_sign > 0 else head])
+        value = start
         for edge, sign in steps:
-            value = (maps[edge] if sign > 0 else _inverse(choice, maps, inverses, edge))(value)
+            step = maps[edge] if sign > 0 else _inverse(choice, maps, inverses, edge)
+            value = step(value)
         total = total + weight * distance(value, start)
     return total
 
@@ -93,15 +124,40 @@ def optimise_jointly(
 ) -> list[float]:
     """Train the modules in place on data_loss() + strength * cycle_loss, as in Equation (1).
 
-    Adam's rate falls to zero along a cosine. With `device` the modules move there, and `sample` must
-    give values on it. Returns the loss at each step.
+    Args:
+        choice: The weighted cycles.
+        maps: A module for each edge.
+        sample: Given a vertex's name, inputs in its domain, on the modules' device.
+        data_loss: Called at each step for the loss on whatever is known of the maps.
+        inverses: A module for each edge backwards, as in `cycle_loss`. They are trained too.
+        distance: As in `cycle_loss`.
+        strength: The factor on the cycle loss; 0 leaves it out.
+        steps: Steps of Adam.
+        batch: Cycles drawn in each step, or None for all.
+        rate: Adam's first learning rate. It falls to zero along a cosine.
+        device: Where to move the modules first.
+        seed: Of the draws.
+
+    Returns:
+        The loss at each step.
+
+    Examples:
+        >>> from learning.cycles import as_graph, choose_cycles
+        >>> choice = choose_cycles(as_graph(["ab", "ba"], one_way=True))
+        >>> there, back = torch.nn.Linear(1, 1), torch.nn.Linear(1, 1)
+        >>> x = torch.tensor([[-1.0], [1.0]])
+        >>> data_loss = lambda: (there(x) - 2 * x).square().mean()
+        >>> _ = optimise_jointly(choice, [there, back], lambda name: x, data_loss, steps=300, rate=0.1)
+        >>> round(back.weight.item(), 1)
+        0.5
     """
     forwards = list(maps)
     backwards = None if inverses is None else list(inverses)
     modules = torch.nn.ModuleList([*forwards, *(backwards or ())]).to(device)
     optimiser = torch.optim.Adam(modules.parameters(), rate, foreach=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    rng, history = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    history = []
     for _ in trange(steps, desc="optimising", disable=None, leave=False):
         optimiser.zero_grad()
         loss = data_loss()

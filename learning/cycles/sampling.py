@@ -7,16 +7,29 @@ from hurwitz.errors import InputError
 
 
 def sampling_probabilities(weights: Floats, count: float, certain: Bools | None = None) -> Floats:
-    """The chance of keeping each cycle; they sum to `count`, as (6) needs, if so many have weight.
+    """The chance of keeping each cycle.
 
-    The `certain` cycles, normally C_min, get 1. The others get (w / w_max)^a with the largest a <= 1
-    that reaches the count, scaled down where a = 1 would already pass it.
+    It is (w / w_max)^a, with the largest a <= 1 that reaches the count, scaled down where a = 1 would
+    already pass it.
+
+    Args:
+        weights: (N,) the cycles' weights.
+        count: The expected size of the sample.
+        certain: (N,) the cycles whose chance is 1; normally C_min.
+
+    Returns:
+        (N,) chances. They sum to `count`, as (6) needs, if so many cycles have weight.
+
+    Examples:
+        >>> sampling_probabilities([1, 0.25, 0.25], 2).round(3)
+        array([1. , 0.5, 0.5])
     """
     from scipy.optimize import brentq
 
     weights = np.asarray(weights, dtype=float)
     certain = np.zeros(len(weights), bool) if certain is None else certain
-    chances, drawn = certain.astype(float), np.flatnonzero(~certain & (weights > 0))
+    chances = certain.astype(float)
+    drawn = np.flatnonzero(~certain & (weights > 0))
     wanted = count - certain.sum()
     if wanted < 0:
         raise InputError(f"a sample that keeps {certain.sum()} cycles for certain cannot have {count}")
@@ -33,6 +46,19 @@ def sampling_probabilities(weights: Floats, count: float, certain: Bools | None 
 def importance_sample(
     weights: Floats, chances: Floats, seed: int | np.random.Generator = 0
 ) -> tuple[Ints, Floats]:
-    """The indices of cycles drawn independently, and their weights over their chances, which gives (7)."""
+    """Draw cycles independently, and weight them so that H keeps its expectation, as (7) needs.
+
+    Args:
+        weights: (N,) the cycles' weights.
+        chances: (N,) the chance of keeping each.
+        seed: Of the draws.
+
+    Returns:
+        The indices of the kept cycles, and their weights over their chances.
+
+    Examples:
+        >>> importance_sample(np.array([1, 0.25, 0.25]), np.array([1, 0.5, 0]))
+        (array([0, 1]), array([1. , 0.5]))
+    """
     kept = np.flatnonzero(np.random.default_rng(seed).random(len(chances)) < chances)
     return kept, weights[kept] / chances[kept]

@@ -21,6 +21,13 @@ from learning.cycles.graph import MappingGraph
 
 DENSE = 600
 """The largest dimension at which whole eigendecompositions are quick."""
+SINGULAR = 1e-12
+"""An eigenvalue below this part of the greatest is zero but for rounding."""
+PROJECTOR_BLOCK = 32
+"""Vertices whose flows are solved for at once."""
+LANCZOS_VECTORS = 64
+"""ARPACK's basis. A flat spectrum has crowded ends, which its default of 20 separates slowly."""
+LANCZOS_TOLERANCE = 1e-6
 
 
 def edge_indices(graph: MappingGraph, edges: Iterable[int]) -> Ints:
@@ -45,7 +52,16 @@ def checked_weights(cycles: CycleSet, weights: Floats | None) -> Floats:
 
 @dataclass(frozen=True)
 class Spectrum:
-    """The least and greatest eigenvalues of H on its space."""
+    """The two ends of the spectrum of H on its range.
+
+    Args:
+        lowest: The least eigenvalue, s1.
+        highest: The greatest, s2.
+
+    Examples:
+        >>> Spectrum(0.5, 1.5).condition_number
+        3.0
+    """
 
     lowest: float
     highest: float
@@ -58,7 +74,7 @@ class Spectrum:
     @property
     def condition_number(self) -> float:
         """Infinite if some direction is left free."""
-        return self.highest / self.lowest if self.lowest > 1e-12 * self.highest else float("inf")
+        return self.highest / self.lowest if self.lowest > SINGULAR * self.highest else float("inf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +89,8 @@ class Terms:
         return Terms(vectors, np.concatenate([self.weights, other.weights]))
 
     def __matmul__(self, values: Floats) -> Floats:
-        return self.vectors.T @ (self.weights * (self.vectors @ values).T).T
+        circulations = self.vectors @ values
+        return self.vectors.T @ (self.weights * circulations.T).T
 
     @property
     def trace(self) -> float:
@@ -94,11 +111,17 @@ class Space:
 
     @cached_property
     def contracted(self) -> MappingGraph:
+        """The graph whose cycle space this is."""
         return self.graph.contract(self.measured)
 
     @property
     def dimension(self) -> int:
         return self.contracted.dimension
+
+    @property
+    def is_small(self) -> bool:
+        """Whether whole eigendecompositions are quick."""
+        return self.dimension <= DENSE
 
     @cached_property
     def data_terms(self) -> Terms:
@@ -109,7 +132,7 @@ class Space:
     @cached_property
     def free(self) -> Ints:
         """The contracted graph's vertices, but for one in each component."""
-        grounded = np.unique(self.contracted.component, return_index=True)[1]
+        _, grounded = np.unique(self.contracted.component, return_index=True)
         return np.delete(np.arange(self.contracted.order), grounded)
 
     @cached_property
@@ -124,18 +147,18 @@ class Space:
         return splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
 
     def project(self, values: Floats) -> Floats:
-        """The part of (m,) or (m, k) edge values that lies in the space."""
+        """P x = x - G (G^T G)^-1 G^T x, the part in the space of (m,) or (m, k) values; G is `gradients`."""
         if not self.gradients.shape[1]:
             return values
         outside = self.gradients @ self.laplacian.solve(self.gradients.T @ values)
         return values - outside.astype(values.dtype)
 
     def projector(self) -> Floats:
-        """(m, m) float32, built a few vertices at a time so that nothing else is as large."""
+        """P as an (m, m) float32 matrix, built a few vertices at a time so that nothing else is as large."""
         size, count = self.gradients.shape
         matrix = np.eye(size, dtype=np.float32)
-        for first in range(0, count, 32):
-            block = self.gradients[:, first : first + 32].astype(np.float32)
+        for first in range(0, count, PROJECTOR_BLOCK):
+            block = self.gradients[:, first : first + PROJECTOR_BLOCK].astype(np.float32)
             flows = self.gradients @ self.laplacian.solve(np.eye(count, block.shape[1], -first))
             rows = np.flatnonzero(np.diff(block.indptr))
             matrix[rows] -= block[rows] @ flows.T.astype(np.float32, order="C")
@@ -146,8 +169,10 @@ class Space:
         """The edges outside a spanning forest. A vector of the space is fixed by its values on them."""
         graph = self.contracted
         pairs, first = np.unique(np.sort(graph.edges).astype(np.int32), axis=0, return_index=True)
+        # Each entry is an edge's index plus one, which the spanning tree hands back.
         labelled = sparse.csr_array((first + 1.0, tuple(pairs.T)), shape=(graph.order, graph.order))
-        return np.delete(np.arange(graph.size), csgraph.minimum_spanning_tree(labelled).data.astype(int) - 1)
+        forest = csgraph.minimum_spanning_tree(labelled).data.astype(int) - 1
+        return np.delete(np.arange(graph.size), forest)
 
     @cached_property
     def frame(self) -> Floats:
@@ -157,6 +182,12 @@ class Space:
         factor = np.linalg.cholesky(self.project(units)[self.chords])
         return linalg.solve_triangular(factor, np.eye(self.dimension), lower=True)
 
+    def edge_vectors(self, coordinates: Floats) -> Floats:
+        """The (m, k) vectors of the space that have these (dimension, k) orthonormal coordinates."""
+        on_chords = np.zeros((self.graph.size, coordinates.shape[1]))
+        on_chords[self.chords] = self.frame.T @ coordinates
+        return self.project(on_chords)
+
     def dense(self, terms: Terms) -> Floats:
         """A sum of terms in orthonormal coordinates."""
         return self.frame @ (terms.matrix(self.chords) @ self.frame.T)
@@ -165,25 +196,50 @@ class Space:
         """By a whole decomposition up to dimension DENSE, and by Lanczos iteration above it."""
         if not self.dimension:
             return Spectrum(1.0, 1.0)
-        if self.dimension <= DENSE:
-            values = np.linalg.eigvalsh(self.dense(terms))
-        else:
-            # The complement is moved to the mean eigenvalue, and everything up by as much again,
-            # because ARPACK's relative tolerance could never be met at zero.
-            mean, size = terms.trace / self.dimension, self.graph.size
-            if not mean:
-                return Spectrum(0.0, 0.0)
-            shifted = LinearOperator(
-                (size, size), lambda x: terms @ x + mean * (2 * x - self.project(x)), dtype=float
-            )
-            start = np.random.default_rng(0).standard_normal(size)
-            values = (
-                eigsh(shifted, 2, which="BE", v0=start, ncv=64, tol=1e-6, return_eigenvectors=False) - mean
-            )
+        values = np.linalg.eigvalsh(self.dense(terms)) if self.is_small else self._extreme_eigenvalues(terms)
         return Spectrum(max(float(values.min()), 0.0), float(values.max()))
+
+    def _extreme_eigenvalues(self, terms: Terms) -> Floats:
+        """From H + mean * (2 I - P).
+
+        That moves the complement of the space to the mean eigenvalue, and then everything up by as much
+        again, because ARPACK's relative tolerance could never be met at zero.
+        """
+        mean = terms.trace / self.dimension
+        if not mean:
+            return np.zeros(2)
+        size = self.graph.size
+        shifted = LinearOperator(
+            (size, size), lambda x: terms @ x + mean * (2 * x - self.project(x)), dtype=float
+        )
+        start = np.random.default_rng(0).standard_normal(size)
+        ends = eigsh(
+            shifted,
+            2,
+            which="BE",
+            v0=start,
+            ncv=LANCZOS_VECTORS,
+            tol=LANCZOS_TOLERANCE,
+            return_eigenvectors=False,
+        )
+        return ends - mean
 
 
 def spectrum(cycles: CycleSet, weights: Floats | None = None, measured: Iterable[int] = ()) -> Spectrum:
-    """The extreme eigenvalues of H in Equation (2). Without weights, all cycles count alike."""
+    """The extreme eigenvalues of H in Equation (2), on its range.
+
+    Args:
+        cycles: N cycles of a graph.
+        weights: (N,) their weights. By default all are equal, and lambda is the dimension D.
+        measured: The edges E0, as indices or a mask.
+
+    Returns:
+        The least and the greatest eigenvalue, with their spread and ratio.
+
+    Examples:
+        >>> from learning.cycles import fundamental_basis, random_graph
+        >>> round(spectrum(fundamental_basis(random_graph(5, 4))).condition_number, 6)
+        5.0
+    """
     space = Space(cycles.graph, edge_indices(cycles.graph, measured))
     return space.spectrum(space.data_terms + Terms(cycles.vectors, checked_weights(cycles, weights)))

@@ -1,12 +1,14 @@
-"""Whether a network runs on a torus, found from a forward pass or two on noise.
+"""Whether a network runs on a torus, found from a few forward passes on noise.
 
 If a network commutes with a shift, each of its layers returns the same numbers in another order for
 the shifted image. Comparing them layer by layer needs no knowledge of how a layer arranges its output,
 finds a fault in a branch that starts with weight zero, and names the layer.
 """
 
+import math
+from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -23,6 +25,10 @@ TOLERANCE = 2e-4
 """Relative to a layer's largest value. Rounding in single precision stays well below it."""
 TABLE_SCALE = 0.5
 """The noise that stands for training in a table of parameters, such as a position embedding."""
+NEAR_ZERO = 1e-4
+"""A layer whose weights are all smaller has been switched off until it is trained."""
+FAILURES = (AssertionError, RuntimeError, ValueError, IndexError)
+"""What torch and timm raise for an image of the wrong shape."""
 
 Trace = list[tuple[str, Tensor]]
 
@@ -45,7 +51,8 @@ def check_network(
         name: What messages call it.
         channels: The images' channels.
         size: Their side, in pixels.
-        stride: The network's total stride. By default it is what a timm model states, or else 32.
+        stride: The network's total stride. By default it is what a timm model states, or else 32,
+            or twice that.
         periodic: Whether it must also commute with cyclic shifts by its stride.
 
     Raises:
@@ -56,24 +63,38 @@ def check_network(
         >>> network = nn.Sequential(nn.Conv2d(3, 4, 3, padding=1))
         >>> check_network(network, "mine", 3, 8, stride=1)
         Traceback (most recent call last):
-        hurwitz.errors.InputError: mine cannot be made periodic: its layer 0 (Conv2d) depends on ...
+        hurwitz.errors.InputError: mine cannot be made periodic: it depends on position in the image, ...
         >>> check_network(make_periodic(network), "mine", 3, 8, stride=1)
     """
-    image = _noise(network, channels, size)
-    before = _trace(network, name, image)
+    trace = cache(partial(_trace, network, channels))
+    try:
+        trace(size, 0)
+    except FAILURES as error:
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise InputError(f"{name} cannot run on these {size} x {size} images: {cause}") from error
     if not periodic:
         return
-    stride = stride or stated_stride(network)
+    # A side branch may pool once more than a network states, as GhostNet's does.
+    strides = [stride] if stride else [stated_stride(network), 2 * stated_stride(network)]
+    fault = _fault(trace, size, strides[0])
+    if fault and all(_fault(trace, size, other) for other in strides[1:]):
+        raise InputError(
+            f"{name} cannot be made periodic: {fault}; choose a convolutional network, or set periodic=false"
+        )
+
+
+def _fault(trace: Callable[[int, int], Trace], size: int, stride: int) -> str | None:
+    """Why the network does not commute with shifts by this stride, if it does not."""
     if size % stride or size == stride:  # No shift of such an image tests anything.
-        image = _noise(network, channels, (size // stride + 2) * stride)
-        before = _trace(network, name, image)
-    after = _trace(network, name, image.roll((stride, -stride), (-2, -1)))
-    for (layer, values), (_, shifted) in zip(before, after, strict=False):
+        size = max(math.ceil(size / stride), 2) * stride
+    try:
+        layers = zip(trace(size, 0), trace(size, stride), strict=False)
+    except FAILURES:
+        return f"it is tied to a size that is no multiple of its stride, {stride}"
+    for (layer, values), (_, shifted) in layers:
         if (values - shifted).abs().max() > TOLERANCE * values.abs().max():
-            raise InputError(
-                f"{name} cannot be made periodic: its {layer} depends on position in the image; "
-                "choose a convolutional network, or set periodic=false"
-            )
+            return f"it depends on position in the image, first at {layer}"
+    return None
 
 
 def stated_stride(network: nn.Module) -> int:
@@ -86,19 +107,17 @@ def stated_stride(network: nn.Module) -> int:
     return max(reductions, default=USUAL_STRIDE)
 
 
-def _noise(network: nn.Module, channels: int, size: int) -> Tensor:
-    image = torch.randn(1, channels, size, size, generator=torch.Generator().manual_seed(0))
-    return image.to(next(network.parameters(), image))
-
-
-def _trained_tables(network: nn.Module) -> dict[str, Tensor]:
-    """Noise for parameters that may be indexed by position. Many start at or near zero, and so hide."""
+def _as_if_trained(network: nn.Module) -> dict[str, Tensor]:
+    """Noise for the tables that may be indexed by position. Many start at or near zero, and so hide."""
     generator = torch.Generator().manual_seed(0)
-    return {
-        name: table + TABLE_SCALE * torch.randn(table.shape, generator=generator).to(table)
-        for name, table in network.named_parameters()
-        if table.ndim > 1 and not name.endswith("weight")
-    }
+    tables = {}
+    for name, table in network.named_parameters():
+        is_ordinary_weight = name.endswith("weight") and table.abs().max() > NEAR_ZERO
+        if table.ndim > 1 and not is_ordinary_weight:
+            noise = torch.randn(table.shape, generator=generator).to(table)
+            fan_in = table[0].numel() if name.endswith("weight") else 1
+            tables[name] = table + TABLE_SCALE / math.sqrt(fan_in) * noise
+    return tables
 
 
 def _record(trace: Trace, layer: str, module: nn.Module, inputs: Any, output: Any) -> None:
@@ -112,19 +131,16 @@ def _record(trace: Trace, layer: str, module: nn.Module, inputs: Any, output: An
     trace.append((layer, torch.cat([largest, sizes.mean()[None]])))
 
 
-def _trace(network: nn.Module, name: str, image: Tensor) -> Trace:
-    """The figures of each layer's output for this image, in the order in which the layers finish."""
+def _trace(network: nn.Module, channels: int, size: int, shift: int) -> Trace:
+    """The figures of each layer's output for a shifted image of noise, in the order that layers finish."""
+    image = torch.randn(1, channels, size, size, generator=torch.Generator().manual_seed(0))
+    image = image.roll((shift, -shift), (-2, -1)).to(next(network.parameters(), image))
     trace: Trace = []
     with ExitStack() as restore, torch.no_grad(), torch.random.fork_rng(devices=[]):
         for path, module in network.named_modules():
-            layer = f"layer {path} ({type(module).__name__})" if path else "output"
+            layer = f"layer {path} ({type(module).__name__})" if path else "its output"
             restore.enter_context(module.register_forward_hook(partial(_record, trace, layer)))
             restore.callback(setattr, module, "training", module.training)
         network.eval()
-        try:
-            torch.func.functional_call(network, _trained_tables(network), (image,))
-        except (AssertionError, RuntimeError, ValueError, IndexError) as error:
-            cause = str(error).partition("\n")[0] or type(error).__name__
-            side = image.shape[-1]
-            raise InputError(f"{name} cannot run on these {side} x {side} images: {cause}") from error
+        torch.func.functional_call(network, _as_if_trained(network), (image,))
     return trace

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from geometry.arrays import Floats
-from learning.cycles.bases import candidate_cycles
-from learning.cycles.choose import Choice, choose_cycles
+from learning.cycles.candidates import candidate_cycles
+from learning.cycles.choice import Choice
+from learning.cycles.choose import choose_cycles
 from learning.cycles.graph import MappingGraph
 from learning.cycles.space import checked_weights
 from learning.cycles.trees import fundamental_basis

@@ -19,7 +19,7 @@ from geometry.mesh import Mesh
 from hurwitz.batch_files import content_key
 from hurwitz.errors import InputError
 from hurwitz.files import atomic
-from learning.cycles.choose import Choice
+from learning.cycles.choice import Choice
 
 CACHE_VERSION = 1
 EIGENPAIRS = 80

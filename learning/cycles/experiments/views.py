@@ -23,7 +23,7 @@ from geometry.io import MESH_SUFFIXES, read_mesh
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError
 from hurwitz.files import files_under
-from learning.cycles.choose import Choice
+from learning.cycles.choice import Choice
 from learning.cycles.experiments import comparison
 from learning.cycles.experiments.rendering import Cameras
 from learning.cycles.graph import MappingGraph

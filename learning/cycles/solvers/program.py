@@ -1,6 +1,6 @@
 """The weight program (3)-(4), in the form that its solvers share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from geometry.arrays import Floats
@@ -8,6 +8,12 @@ from learning.cycles.cycleset import CycleSet
 from learning.cycles.space import Space, Spectrum, Terms
 
 Objective = Literal["auto", "spread", "condition"]
+
+TURNING_POINT = 2
+"""Where no weights are good, (3) can profit by letting s1 fall to zero. "auto" leaves it above this
+condition number."""
+MOST_EMPHASIS = 1e3
+"""Keeps g finite while some direction is still free."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,24 +34,55 @@ class Program:
         """The mean eigenvalue of H, which no choice of weights changes."""
         return (self.fixed.trace + self.budget) / self.space.dimension
 
+    def detached(self) -> "Program":
+        """A copy without the factorisation that the space caches, which cannot be copied or pickled."""
+        return replace(self, space=replace(self.space))
+
     def emphasis(self, spectrum: Spectrum) -> float:
         """g, near weights with this spectrum.
 
-        1 is program (3), and the condition number itself minimises that number (Dinkelbach). Where
-        no weights are good, (3) can profit by letting s1 fall to zero, so "auto" leaves it above 2.
+        1 is program (3), and the condition number itself minimises that number (Dinkelbach's method).
         """
-        condition = min(spectrum.condition_number, 1e3)
-        return {"spread": 1.0, "condition": condition, "auto": max(1.0, condition - 1)}[self.objective]
+        condition = min(spectrum.condition_number, MOST_EMPHASIS)
+        if self.objective == "spread":
+            return 1.0
+        if self.objective == "condition":
+            return condition
+        return max(1.0, condition - (TURNING_POINT - 1))
 
     def cost(self, spectrum: Spectrum) -> float:
-        """A number by which to rank weights."""
-        if self.objective == "spread" or (self.objective == "auto" and spectrum.condition_number <= 2):
-            return spectrum.spread / self.mean
-        return spectrum.condition_number - (self.objective == "condition")
+        """A number by which to rank weights. For "auto", every spread is below every condition number."""
+        if self.objective == "condition":
+            return spectrum.condition_number - 1
+        if self.objective == "auto" and spectrum.condition_number > TURNING_POINT:
+            return spectrum.condition_number
+        return spectrum.spread / self.mean
 
     def spend(self, cycles: CycleSet, weights: Floats) -> Floats:
         """The weights, scaled to use the budget exactly."""
         return weights * (self.budget / (weights @ cycles.lengths))
 
     def spectrum(self, cycles: CycleSet, weights: Floats) -> Spectrum:
+        """That of H with these weights."""
         return self.space.spectrum(self.fixed + Terms(cycles.vectors, weights))
+
+
+@dataclass(frozen=True, eq=False)
+class Dual:
+    """Multipliers of the two matrix inequalities, as (m, any) factors of any scale.
+
+    X = low low^T weighs the directions that hold s1 down, and Y = high high^T those that hold s2 up.
+    """
+
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A solver's weights on its cycles, their spectrum, and its multipliers if it has any."""
+
+    cycles: CycleSet
+    weights: Floats
+    spectrum: Spectrum
+    dual: Dual | None

@@ -9,7 +9,8 @@ def eigenvalues():
 
     def compute(edges, cycles, weights, measured=()):
         names = {name: index for index, name in enumerate({end for edge in edges for end in edge})}
-        incidence, vectors = np.zeros((len(names), len(edges))), np.zeros((len(cycles), len(edges)))
+        incidence = np.zeros((len(names), len(edges)))
+        vectors = np.zeros((len(cycles), len(edges)))
         for index, (tail, head) in enumerate(edges):
             incidence[names[tail], index] -= 1
             incidence[names[head], index] += 1

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import learning.cycles as lc
 from hurwitz.errors import InputError
+from learning.cycles.candidates import PAIRS as SWEEP
+from learning.cycles.candidates import winding_cycles
 
 PAIRS = st.lists(st.tuples(st.integers(0, 8), st.integers(0, 8)), max_size=20)
 
@@ -20,7 +22,8 @@ def through(graph, *tours):
     """Cycles of a simple graph, from their vertices."""
     steps = {}
     for edge, (tail, head) in enumerate(graph.edges.tolist()):
-        steps[tail, head], steps[head, tail] = (edge, 1), (edge, -1)
+        steps[tail, head] = (edge, 1)
+        steps[head, tail] = (edge, -1)
     walks = [[steps[pair] for pair in zip(tour, [*tour[1:], tour[0]], strict=True)] for tour in tours]
     return lc.CycleSet.from_steps(graph, walks)
 
@@ -37,9 +40,11 @@ def words(generators, *relations):
 
 @given(PAIRS)
 def test_bases_of_graphs_with_loops_parallel_edges_and_components(pairs):
-    graph, network = lc.as_graph(pairs), nx.MultiGraph(pairs)
+    graph = lc.as_graph(pairs)
+    network = nx.MultiGraph(pairs)
     assert graph.dimension == len(pairs) - len(network) + nx.number_connected_components(network)
-    fundamental, minimum = lc.fundamental_basis(graph), lc.minimum_basis(graph)
+    fundamental = lc.fundamental_basis(graph)
+    minimum = lc.minimum_basis(graph)
     for basis in fundamental, minimum:
         assert len(lc.CycleSet.from_steps(graph, basis)) == rank(basis) == graph.dimension
     assert minimum.lengths.sum() <= fundamental.lengths.sum()
@@ -65,9 +70,19 @@ def test_candidates_of_a_complete_graph_are_its_triangles_with_the_basis_first()
     assert list(candidates)[:15] == list(lc.fundamental_basis(graph))
 
 
+@given(PAIRS, st.booleans())
+def test_winding_cycles_are_simple_closed_walks(monkeypatch, pairs, one_way):
+    monkeypatch.setattr("learning.cycles.candidates.WINDING_TREES", 10)
+    graph = lc.as_graph(pairs, one_way=one_way)
+    cycles = lc.CycleSet.from_steps(graph, winding_cycles(graph, SWEEP, np.random.default_rng(0)))
+    assert len(set(zip(cycles.owner, cycles.sources, strict=True))) == len(cycles.edges)
+    assert one_way or rank(cycles) == graph.dimension
+
+
 def test_thinning_keeps_the_short_candidates():
     graph = lc.as_graph(nx.grid_2d_graph(10, 10))
-    every, thinned = lc.candidate_cycles(graph), lc.candidate_cycles(graph, pairs=1e5)
+    every = lc.candidate_cycles(graph)
+    thinned = lc.candidate_cycles(graph, pairs=1e5)
     assert len(thinned) < len(every) / 2
     assert (thinned.lengths == 4).sum() == (every.lengths == 4).sum() > 70
 
@@ -75,7 +90,8 @@ def test_thinning_keeps_the_short_candidates():
 def test_a_binary_basis_need_not_force_consistency():
     """Some ten cycles of K6 are independent modulo 2, but not modulo 3."""
     network = nx.complete_graph(6)
-    graph, rng = lc.as_graph(network), np.random.default_rng(0)
+    graph = lc.as_graph(network)
+    rng = np.random.default_rng(0)
     tours = list(nx.simple_cycles(network))
     chords = lc.fundamental_basis(graph).vectors.toarray()
     for _ in range(5000):

@@ -18,7 +18,8 @@ METHODS = ["no cycles", "fundamental basis", "uniform weights", "optimised weigh
 
 def lump(seed):
     """A lopsided ball in a slightly different shape, with its vertices shuffled; and where each one went."""
-    ball, rng = trimesh.creation.icosphere(3), np.random.default_rng(seed)
+    ball = trimesh.creation.icosphere(3)
+    rng = np.random.default_rng(seed)
     peaks = np.array([[1, 0, 0], [0, 1, 0], [-0.6, 0, 0.8]])
     heights = 1 + np.exp(8 * (ball.vertices @ peaks.T - 1)) @ ([1.6, 1.1, 0.7] + 0.02 * rng.normal(size=3))
     place = rng.permutation(len(heights))
@@ -50,7 +51,8 @@ def test_correspondence(covers, collection, tmp_path):
 
 
 def test_cycles_repair_wrong_functional_maps():
-    graph, rng = lc.random_graph(12, 6), np.random.default_rng(0)
+    graph = lc.random_graph(12, 6)
+    rng = np.random.default_rng(0)
     frames = functional.nearest_rotation(rng.normal(size=(12, 6, 6)))
     truth = frames[graph.edges[:, 1]] @ frames[graph.edges[:, 0]].mT
     spoiled = truth.copy()
@@ -60,7 +62,8 @@ def test_cycles_repair_wrong_functional_maps():
 
 
 def test_rendered_points_lie_on_the_surface_and_on_their_pixels():
-    ball, cameras = trimesh.creation.icosphere(3), Cameras(np.array([0.0, 70]), np.array([10.0, 30]), 32)
+    ball = trimesh.creation.icosphere(3)
+    cameras = Cameras(np.array([0.0, 70]), np.array([10.0, 30]), 32)
     images, points = cameras.render(
         Mesh(np.array(ball.vertices), np.array(ball.faces)), 50, np.random.default_rng(0)
     )

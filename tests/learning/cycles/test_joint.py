@@ -28,8 +28,10 @@ def origin(vertex):
 
 
 def test_loss_of_translations_is_equation_1_and_batches_are_unbiased():
-    offsets, rng = np.random.default_rng(0).normal(size=EDGES), np.random.default_rng(1)
-    maps, exact = list(map(Shift, offsets)), CHOICE.weights @ (CHOICE.cycles.vectors @ offsets) ** 2
+    offsets = np.random.default_rng(0).normal(size=EDGES)
+    rng = np.random.default_rng(1)
+    maps = list(map(Shift, offsets))
+    exact = CHOICE.weights @ (CHOICE.cycles.vectors @ offsets) ** 2
     assert lc.cycle_loss(CHOICE, maps, origin).item() == pytest.approx(exact, rel=1e-5)
     draws = [lc.cycle_loss(CHOICE, maps, origin, batch=2, rng=rng).item() for _ in range(500)]
     assert np.mean(draws) == pytest.approx(exact, abs=4 * np.std(draws) / np.sqrt(500))
@@ -49,7 +51,8 @@ def test_joint_optimiser_reaches_the_closed_form():
 def test_maps_that_do_not_commute_are_composed_in_order():
     frames = torch.randn(5, 3, 3, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
     matrices = [frames[head] @ frames[tail].inverse() for tail, head in CHOICE.graph.edges]
-    maps, inverses = [matrix.matmul for matrix in matrices], [matrix.inverse().matmul for matrix in matrices]
+    maps = [matrix.matmul for matrix in matrices]
+    inverses = [matrix.inverse().matmul for matrix in matrices]
     assert lc.cycle_loss(CHOICE, maps, frames.__getitem__, inverses=inverses) < 1e-12
     maps[0] = (2 * matrices[0]).matmul
     assert lc.cycle_loss(CHOICE, maps, frames.__getitem__, inverses=inverses) > 0.01
@@ -58,7 +61,8 @@ def test_maps_that_do_not_commute_are_composed_in_order():
 def test_one_way_modules_learn_an_edge_that_has_no_data():
     torch.manual_seed(0)
     choice = lc.choose_cycles(nx.DiGraph([("a", "b"), ("b", "c"), ("c", "a")]))
-    maps, points = [torch.nn.Linear(2, 2) for _ in range(3)], torch.randn(16, 2)
+    maps = [torch.nn.Linear(2, 2) for _ in range(3)]
+    points = torch.randn(16, 2)
 
     def data_loss():
         return (maps[0](points) - 2 * points).square().mean() + (maps[1](points) - points - 1).square().mean()

@@ -3,7 +3,8 @@ import pytest
 
 import learning.cycles as lc
 
-GRAPH, TRIALS = lc.random_graph(16, 4), 400
+GRAPH = lc.random_graph(16, 4)
+TRIALS = 400
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +18,9 @@ def samples(request, choice):
     chances = lc.sampling_probabilities(
         choice.weights, request.param, np.arange(len(choice.cycles)) < GRAPH.dimension
     )
-    rows, sizes, errors = choice.cycles.vectors.toarray(), [], []
+    rows = choice.cycles.vectors.toarray()
+    sizes = []
+    errors = []
     for seed in range(TRIALS):
         kept, weights = lc.importance_sample(choice.weights, chances, seed)
         assert (kept[: GRAPH.dimension] == np.arange(GRAPH.dimension)).all()
@@ -37,7 +40,8 @@ def test_size_has_expectation_6_and_concentration_8(samples):
 
 def test_matrix_has_expectation_7_and_concentration_9(samples, choice):
     _, chances, _, errors = samples
-    rows, variances = choice.cycles.vectors.toarray(), choice.weights**2 * (1 - chances) / chances
+    rows = choice.cycles.vectors.toarray()
+    variances = choice.weights**2 * (1 - chances) / chances
     entry_sigmas = np.sqrt((rows.T**2 * variances) @ rows**2)
     assert np.linalg.norm(errors.mean(axis=0)) < 1.5 * np.linalg.norm(entry_sigmas) / np.sqrt(TRIALS)
     # The matrix variance of Bernstein's inequality stands for sigma_2.

@@ -11,8 +11,10 @@ GRAPH = lc.random_graph(14, 4)
     params=[np.arange(GRAPH.size), np.flatnonzero(np.arange(GRAPH.size) % 4)], ids=["all", "some"]
 )
 def problem(request):
-    rng, measured = np.random.default_rng(0), request.param
-    truth, initial = GRAPH.incidence @ rng.normal(size=(GRAPH.order, 3)), np.full((GRAPH.size, 3), np.nan)
+    rng = np.random.default_rng(0)
+    measured = request.param
+    truth = GRAPH.incidence @ rng.normal(size=(GRAPH.order, 3))
+    initial = np.full((GRAPH.size, 3), np.nan)
     initial[measured] = truth[measured] + 0.1 * rng.normal(size=(len(measured), 3))
     return lc.choose_cycles(GRAPH, measured=measured), truth, initial
 
@@ -39,7 +41,8 @@ def test_error_bound(problem):
 
 def test_tends_to_direct_least_squares_and_does_not_beat_it(problem):
     choice, truth, initial = problem
-    direct, incidence = lc.least_squares(GRAPH, initial, choice.measured), GRAPH.incidence.toarray()
+    direct = lc.least_squares(GRAPH, initial, choice.measured)
+    incidence = GRAPH.incidence.toarray()
     assert direct == pytest.approx(
         incidence @ np.linalg.lstsq(incidence[choice.measured], initial[choice.measured])[0]
     )

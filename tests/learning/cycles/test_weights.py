@@ -1,3 +1,5 @@
+import copy
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -18,6 +20,7 @@ def measure(eigenvalues):
             choice.graph.edges.tolist(), list(choice.cycles), choice.weights, choice.measured
         )
         assert choice.condition_number == pytest.approx(values[-1] / values[0], rel=1e-5)
+        assert 1 <= choice.lower_bound <= choice.condition_number
         assert (choice.weights > 0).all()
         assert lc.forces_consistency(choice.cycles)
         return values
@@ -28,17 +31,24 @@ def measure(eigenvalues):
 def optimum(graph, measured=(), total=None, floor=0.0, objective="spread"):
     """Program (3)-(4), or the least condition number, by CVXPY."""
     cp = pytest.importorskip("cvxpy")
-    cycles, units = lc.candidate_cycles(graph), np.eye(graph.size)[list(measured)]
+    cycles = lc.candidate_cycles(graph)
+    units = np.eye(graph.size)[list(measured)]
     basis = linalg.orth(np.vstack([cycles.vectors.toarray(), units]).T)
-    rows, identity = cycles.vectors @ basis, np.eye(basis.shape[1])
-    weights, low, high = cp.Variable(len(rows), nonneg=True), cp.Variable(), cp.Variable()
+    rows = cycles.vectors @ basis
+    identity = np.eye(basis.shape[1])
+    weights = cp.Variable(len(rows), nonneg=True)
+    low = cp.Variable()
+    high = cp.Variable()
+    scale = cp.Variable(nonneg=True)  # A free factor on all of H makes the ratio a linear objective.
     outer = np.einsum("ci,cj->ijc", rows, rows).reshape(-1, len(rows))
-    matrix = cp.reshape(outer @ weights, identity.shape, order="C") + basis.T @ units.T @ units @ basis
+    matrix = cp.reshape(outer @ weights, identity.shape, order="C")
+    matrix += scale * (basis.T @ units.T @ units @ basis)
     rules = [matrix >> low * identity, matrix << high * identity]
+    rules += [cycles.lengths @ weights == scale * (total or graph.dimension)]
+    rules += [weights[: graph.dimension] >= scale * floor]
     if objective == "condition":
         return cp.Problem(cp.Minimize(high), [*rules, low == 1]).solve(cp.SCS, eps=1e-5)
-    rules += [cycles.lengths @ weights == (total or graph.dimension), weights[: graph.dimension] >= floor]
-    return cp.Problem(cp.Minimize(high - low), rules).solve(cp.SCS, eps=1e-5)
+    return cp.Problem(cp.Minimize(high - low), [*rules, scale == 1]).solve(cp.SCS, eps=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -64,6 +74,52 @@ def test_least_condition_number(measure):
     graph = lc.as_graph(nx.circular_ladder_graph(12))
     values = measure(lc.choose_cycles(graph, objective="condition"))
     assert values[-1] / values[0] == pytest.approx(optimum(graph, objective="condition"), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("network", "options"),
+    [
+        (nx.circular_ladder_graph(12), {}),
+        (nx.random_regular_graph(4, 15, 0), {}),
+        (nx.random_regular_graph(4, 15, 1), {"floor": 0.08}),
+        (nx.random_regular_graph(4, 15, 2), {"measured": range(0, 30, 2), "total": 12.0}),
+        (nx.gnp_random_graph(9, 0.4, seed=1, directed=True), {}),
+    ],
+)
+def test_the_lower_bound_is_just_below_the_least_condition_number(network, options):
+    graph = lc.as_graph(network)
+    least = optimum(graph, objective="condition", **options)
+    assert 0.95 * least < lc.choose_cycles(graph, enrich=False, **options).lower_bound <= least * (1 + 1e-4)
+    cut = lc.choose_cycles(graph, 2 * graph.dimension, enrich=False, **options)
+    assert cut.lower_bound <= least * (1 + 1e-4)
+
+
+def uneven_corridor():
+    """Two slow lanes beside a fast one, which every breadth-first cycle round the ring takes."""
+    network = nx.cartesian_product(nx.cycle_graph(36), nx.path_graph(3))
+    network.add_edges_from(((i, 0), ((i + 2) % 36, 0)) for i in range(0, 36, 2))
+    return lc.as_graph(network)
+
+
+def test_winding_cycles_go_below_the_bound_of_the_plain_candidates(measure, monkeypatch):
+    monkeypatch.setattr("learning.cycles.candidates.WINDING_TREES", 100)
+    bound = lc.choose_cycles(uneven_corridor(), enrich=False).lower_bound
+    for dense in 600, 50:  # The exact solver, and the approximate one.
+        monkeypatch.setattr("learning.cycles.space.DENSE", dense)
+        values = measure(lc.choose_cycles(uneven_corridor()))
+        assert values[-1] / values[0] < 1.7 < bound
+
+
+def test_the_large_solver_bounds_the_least_condition_number(monkeypatch):
+    graph = lc.as_graph(nx.gnp_random_graph(9, 0.4, seed=1, directed=True))
+    least = optimum(graph, objective="condition")
+    monkeypatch.setattr("learning.cycles.space.DENSE", 5)
+    assert 0.5 * least < lc.choose_cycles(graph, trees=1, enrich=False).lower_bound <= least
+
+
+def test_a_choice_can_be_copied_before_and_after_its_bound_is_known():
+    choice = lc.choose_cycles(nx.wheel_graph(7))
+    assert copy.deepcopy(choice).lower_bound == choice.lower_bound == copy.deepcopy(choice).lower_bound > 1
 
 
 def test_a_complete_graph_is_perfectly_conditioned(measure):
@@ -94,8 +150,7 @@ def test_one_way_maps(measure):
 @pytest.fixture
 def large(monkeypatch):
     """A graph on which the solver for large ones runs, yet which dense algebra can check."""
-    for module in "choose", "space":
-        monkeypatch.setattr(f"learning.cycles.{module}.DENSE", 50)
+    monkeypatch.setattr("learning.cycles.space.DENSE", 50)
     return lc.random_graph(40, 6)
 
 

@@ -36,12 +36,17 @@ def test_an_accepted_network_ignores_shifts(name):
         ("vit_tiny_patch16_224", {"depth": 1}, "cannot run on these 64 x 64 images"),
         ("test_vit", {"img_size": 64}, "cannot be made periodic"),
         ("swin_tiny_patch4_window7_224", {"embed_dim": 12, "depths": (2, 2, 2, 2)}, "cannot run"),
-        ("edgenext_xx_small", {}, "cannot be made periodic: its layer stages.1"),
+        ("gmlp_ti16_224", {"img_size": 64}, "cannot be made periodic"),
+        ("edgenext_xx_small", {}, "cannot be made periodic: .* first at layer stages.1"),
     ],
 )
 def test_a_network_that_knows_positions_is_refused_by_name(name, options, cause):
     with pytest.raises(InputError, match=f"^{name} {cause}"):
         check_network(periodic(name, **options), name, 3, 64)
+
+
+def test_a_side_branch_may_double_the_stride():
+    check_network(periodic("ghostnetv2_100"), "ghostnetv2_100", 3, 64)
 
 
 def test_a_position_embedding_that_starts_at_zero_is_found():
@@ -53,7 +58,7 @@ def test_a_position_embedding_that_starts_at_zero_is_found():
         def forward(self, image):
             return image + self.places
 
-    with pytest.raises(InputError, match="its output depends on position"):
+    with pytest.raises(InputError, match="position in the image, first at its output"):
         check_network(Placed(), "placed", 1, 8, stride=1)
 
 

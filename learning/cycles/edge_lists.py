@@ -6,8 +6,9 @@ from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from itertools import permutations
 
+from hurwitz.errors import InputError
 from hurwitz.table import Lines, Table, parse_table
-from hurwitz.table.cells import name_key
+from hurwitz.table.cells import name_key, split
 from hurwitz.table.numerals import is_number
 
 HEADINGS = [
@@ -33,12 +34,18 @@ MOSTLY = 0.8
 ADVICE = "head the two columns of vertices 'source' and 'target'"
 
 ARROW = re.compile(r"\s*(?:<?-+>|=>|\s--?\s|[→↔])\s*")
+OPEN_QUOTE = re.compile(r'(^|[\s,;|])"[^"]*$')
 CELL_ERROR = re.compile(r"#N/A|#NAME\?|#(DIV/0|REF|VALUE|NUM|NULL)!")
 
 
 def edge_list(lines: Lines, known: Collection[str] = ()) -> list[tuple[Hashable, Hashable]]:
     """The (source, target) of each row: integers if all are, and else text. `known` names are vertices."""
-    table = _below_heading(parse_table(_without_notation(lines), least=2, ragged=True), known)
+    for number, text in lines:
+        if text.count('"') % 2 and OPEN_QUOTE.search(text):
+            raise InputError(f"{lines.source}: line {number}: a quote is left open")
+    lines = _without_notation(lines)
+    table = _with_odd_rows(parse_table(lines, least=2, ragged=True), lines)
+    table = _below_heading(table, known)
     if not len(table):
         return []
     if table.width < 2:
@@ -72,6 +79,27 @@ def _named_ends(names: Sequence[str]) -> tuple[int, int] | None:
     return None
 
 
+def _with_odd_rows(table: Table, lines: Lines) -> Table:
+    """Take back first rows that passed for titles because of one odd cell, but that have a vertex in use."""
+    if table.width < 2 or not len(table):
+        return table
+    ends = _named_ends(table.names) or (0, 1)
+    used = {cell for column in ends for cell in table.columns[column]}
+    names: tuple[str, ...] = ()
+    for index, cells in enumerate(split(lines.texts[: len(lines) - len(table)], table.separator)):
+        if len(cells) != table.places[-1] + 1:
+            continue
+        row = tuple(cells[place] for place in table.places)
+        if row[0] and not _named_ends(row) and used & {row[column] for column in ends}:
+            return replace(table, lines=_from(lines, index), names=names)
+        names = row
+    return table
+
+
+def _from(lines: Lines, first: int) -> Lines:
+    return replace(lines, texts=lines.texts[first:], numbers=lines.numbers[first:])
+
+
 def _below_heading(table: Table, known: Collection[str]) -> Table:
     """A table without the titles and heading above named vertices, which only their being unused shows."""
     if table.names or not len(table):
@@ -87,8 +115,7 @@ def _below_heading(table: Table, known: Collection[str]) -> Table:
         return bool(words) and all(uses[cell] == 1 for cell in row[:2] if cell)
 
     def below(count: int, names: tuple[str, ...] = ()) -> Table:
-        lines = replace(table.lines, texts=table.lines.texts[count:], numbers=table.lines.numbers[count:])
-        return replace(table, lines=lines, names=names)
+        return replace(table, lines=_from(table.lines, count), names=names)
 
     for index, row in enumerate(rows[:TOP_ROWS]):
         if not is_stray(row):

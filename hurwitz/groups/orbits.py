@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from hurwitz.coercion import GluingLike, to_gluing
-from hurwitz.enumeration import stacks
 from hurwitz.enumeration.stacks import Array
 from hurwitz.errors import InputError
 from hurwitz.gluing import Gluing
@@ -247,5 +246,5 @@ def sort_into_orbits(
             twists[i, j] = orbits.action(twist_word(i, j, colours))
     for i, j in sorted(set(twists) - set(generating)):
         exchange = twists[j - 1, j]
-        twists[i, j] = stacks.invert(exchange[None])[0][twists[i, j - 1][exchange]]
+        twists[i, j] = exchange.argsort().astype(np.int32)[twists[i, j - 1][exchange]]
     return orbits

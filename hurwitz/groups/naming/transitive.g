@@ -13,14 +13,18 @@ MaxDegree := 15;;
 
 Signs := generators -> List(generators, SignPerm);;
 
+# GAP sorts true before false, and Python the other way round.
+Bit := holds -> Number([holds], value -> value);;
+
 BlockActions := function(group, degree)
     local generators;
     generators := GeneratorsOfGroup(group);
     return SortedList(List(AllBlocks(group), function(block)
-        local system, action;
+        local system, action, signs;
         system := Orbit(group, Set(block), OnSets);
         action := List(generators, generator -> Permutation(generator, system, OnSets));
-        return [Length(block), Size(Group(action)), not -1 in Signs(action), Signs(action) = Signs(generators)];
+        signs := Signs(action);
+        return [Length(block), Size(Group(action)), Bit(not -1 in signs), Bit(signs = Signs(generators))];
     end));
 end;;
 

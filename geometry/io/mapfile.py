@@ -135,7 +135,8 @@ def load_map(path: PathLike) -> ToricMap:
         _array(stored, "mask", "b", _image(stored).shape[:2])
         if "shown" in stored:
             _array(stored, "shown", "b", surface.polygon.shape)
-        _require(str(stored["on"]) in ("vertices", "faces", "polygons"), "on", "is not vertices or faces")
+        place = str(_array(stored, "on", "U", ()))
+        _require(place in ("vertices", "faces"), "on", "is not vertices or faces")
         return ToricMap(surface, uv, True, gluing, branch_points, str(_array(stored, "method", "U", ())))
 
 

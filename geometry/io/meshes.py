@@ -12,7 +12,7 @@ from geometry.io import formats, isolated, scenes, text
 from geometry.io.opening import first_bytes, reading, suffix_of
 from geometry.io.ply import read_ply
 from geometry.io.points import array_points, holds_points, read_npy_points, read_text_points
-from geometry.io.polygons import Polygons
+from geometry.io.polygons import Polygons, as_array
 from geometry.io.solids import SOLID_FORMATS, read_solid
 from geometry.mesh import Mesh
 from hurwitz import authorship, guard
@@ -180,8 +180,9 @@ def as_mesh(mesh: MeshLike) -> Mesh:
     """Make a checked Mesh of anything that stands for one.
 
     Args:
-        mesh: A path, a pair (vertices, faces), or an object with those attributes. Faces may be
-            polygons, of one size or of several. Arrays (3, n) and (3, m) are transposed.
+        mesh: A path; a pair (vertices, faces) of arrays, tensors or lists; or a mesh of trimesh, Open3D
+            or PyTorch Geometric. Faces may be polygons, of one size or of several. Arrays (3, n) and
+            (3, m) are transposed.
 
     Returns:
         The mesh; the same object if it was a sound Mesh already.
@@ -221,8 +222,12 @@ def _as_polygons(shape: MeshLike) -> Polygons:
             # Open3D calls its faces triangles.
             faces = shape.faces if hasattr(shape, "faces") else getattr(shape, "triangles", [])
             return Polygons.from_arrays(shape.vertices, faces)
+        if hasattr(shape, "pos"):
+            # PyTorch Geometric has a column for each face.
+            face = getattr(shape, "face", None)
+            return Polygons.from_arrays(shape.pos, [] if face is None else as_array(face).T)
         if getattr(shape, "ndim", None) == 2:
-            return array_points(np.asarray(shape))
+            return array_points(as_array(shape))
         vertices, faces = shape
         return Polygons.from_arrays(vertices, faces)
     except InputError:

@@ -80,8 +80,8 @@ class Polygons:
         >>> Polygons.from_arrays(np.eye(4)[:, :3], tetrahedron).sizes.tolist()
         [3, 3, 3, 3]
         """
-        vertices = np.asarray(vertices, dtype=float)
-        rows = np.asarray(faces) if hasattr(faces, "shape") else faces
+        vertices = np.asarray(as_array(vertices), dtype=float)
+        rows = as_array(faces) if hasattr(faces, "shape") else faces
         if isinstance(rows, np.ndarray) and rows.ndim != 2 and rows.size and rows.dtype != object:
             raise InputError(f"faces must have shape (m, 3), not {rows.shape}")
         lying = vertices.ndim == 2 and len(vertices) == 3 and vertices.shape[1] > 3
@@ -173,6 +173,11 @@ class Polygons:
             slots = first_face[chosen, None] + np.arange(size - 2)
             faces[slots] = clip_ears(vertices, rings, normals[chosen])
         return Mesh(vertices, faces, polygon)
+
+
+def as_array(values: Any) -> np.ndarray:
+    """A NumPy array, also of a torch tensor that is on a GPU or has a gradient."""
+    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
 
 
 def clip_ears(vertices: Floats, rings: Ints, normals: Floats) -> Ints:

@@ -83,6 +83,52 @@ def test_equal_stems_never_share_an_output(tmp_path, shout):
     assert all(result.skipped for result in convert(shout, sources[:2], tmp_path / "in_turn", ".up"))
 
 
+def test_a_moved_source_keeps_its_name_from_others(tmp_path, shout):
+    (first,) = convert(shout, write(tmp_path / "x", a="one"), tmp_path / "out", ".up", 1)
+    (tmp_path / "x").rename(tmp_path / "moved")
+    (other,) = convert(shout, write(tmp_path / "y", a="two"), tmp_path / "out", ".up", 1)
+    assert (first.target.read_text(), other.target.read_text()) == ("ONE", "TWO")
+    (again,) = convert(shout, [tmp_path / "moved" / "a.txt"], tmp_path / "out", ".up", 1)
+    assert again.skipped and again.target == first.target
+    (edited,) = convert(shout, write(tmp_path / "moved", a="uno"), tmp_path / "out", ".up", 2)
+    assert edited.target == first.target and first.target.read_text() == "UNO"
+
+
+def test_a_whole_project_may_move(tmp_path, shout):
+    (tmp_path / "old").mkdir()
+    list(convert(shout, write(tmp_path / "old/in", a="one"), tmp_path / "old/out", ".up"))
+    (tmp_path / "old").rename(tmp_path / "new")
+    (result,) = convert(shout, write(tmp_path / "new/in", a="uno"), tmp_path / "new/out", ".up")
+    assert (result.target.name, result.target.read_text()) == ("a.up", "UNO")
+
+
+def test_users_files_and_edits_are_kept(tmp_path, shout):
+    sources = write(tmp_path / "in", a="one", b="two", c="three", d="four")
+    list(convert(shout, sources[:1], tmp_path, ".up"))
+    kept = [tmp_path / name for name in ("a.up", "b.up", "c.png")]
+    for path in kept:
+        path.write_text("mine")
+    results = list(convert(shout, sources, tmp_path, ".up", beside=[".png"]))
+    assert ["in the way" in str(result.error) for result in results] == [True, True, True, False]
+    assert [path.read_text() for path in kept] == ["mine"] * 3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="workers watch their parent only on POSIX systems")
+def test_a_killed_batch_leaves_no_workers():
+    program = (
+        "import os, time; from hurwitz import batch\n"
+        "def job(_): os.write(1, b'%d\\n' % os.getpid()); time.sleep(60)\n"
+        "list(batch.run(job, [1, 2], workers=2))"
+    )
+    command = [sys.executable, "-c", program]
+    root = Path(__file__).parents[2]
+    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        workers = {int(parent.stdout.readline()) for _ in range(2)}
+        parent.kill()
+        # The pipe closes only when every process that holds it has ended.
+        assert parent.communicate(timeout=30)[0] == b"" and len(workers) == 2
+
+
 def test_an_input_is_never_overwritten(tmp_path, shout):
     (result,) = convert(shout, write(tmp_path, a="one"), tmp_path, ".txt")
     assert (result.source.read_text(), result.target.read_text()) == ("one", "ONE")

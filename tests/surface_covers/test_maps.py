@@ -2,8 +2,10 @@
 
 import json
 import runpy
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,6 +55,20 @@ def test_labels_go_to_an_image_and_back(covers, figure):
         assert (np.loadtxt("back.txt", int) == labels).mean() > 0.99
 
 
+def test_lift_takes_each_place_and_weighting(covers, tmp_path, monkeypatch, request):
+    monkeypatch.chdir(tmp_path)
+    pyramid = request.path.parent / "batch-format-1" / "meshes" / "pyramid.off"
+    covers("flatten", pyramid, "-o", "map.npz", "--size", 32, "--gluing", "(1,2),(1,2),(1,2),(1,2)")
+    toric = geometry.load_map("map.npz")
+    for options, on, weighting in [
+        ([], "polygons", "sharp"),
+        (["--on", "faces"], "faces", "sharp"),
+        (["--on", "vertices", "--weighting", "area"], "vertices", "area"),
+    ]:
+        assert covers("lift", "map.npz", "map.npz", "-o", "back.npy", *options).code == 0
+        assert np.allclose(np.load("back.npy"), toric.lift(toric.coordinates(32), on, weighting=weighting))
+
+
 def test_a_vertex_signal_comes_back_on_vertices(covers, figure):
     np.save("height.npy", figure.vertices[:, 1])
     covers("flatten", "figure.off", "-o", "map.npz", "--signal", "height.npy")
@@ -77,13 +93,20 @@ def test_a_vertex_signal_comes_back_on_vertices(covers, figure):
         ("lift map.npz figure.off -o new.txt", "nor a picture"),
         ("lift map.npz objects.npy -o new.txt", "objects.npy"),
         ("lift map.npz flat.npy -o new.txt", "square"),
+        ("lift map.npz other.npz -o new.txt", "another map"),
+        ("flatten figure.off -o new.npz --type auto --gluing (1,2),(1,2),(1,2),(1,2)", "not both"),
+        ("flatten figure.off -o new.npz --as values", "--signal"),
+        ("flatten figure.off -o new.npz --allow-loss 5", "--allow-loss"),
         ("lift map.npz flat.npy -o flat.npy", "is an input"),
         ("export map.npz -o new.stl", ".glb"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_nothing(covers, figure, tmp_path, command, cause):
     geometry.io.write_mesh("open.off", geometry.Mesh(figure.vertices, figure.faces[1:]))
-    covers("flatten", "figure.off", "-o", "map.npz", "--size", 8, "--type", "[[2]^4]")
+    quick = ["--size", 8, "--type", "[[2]^4]", "--method", "harmonic"]
+    covers("flatten", "figure.off", "-o", "map.npz", *quick)
+    if "other.npz" in command:
+        covers("flatten", "figure.off", "-o", "other.npz", *quick, "--branch-points", "0,20,40,60")
     (tmp_path / "cut.npz").write_bytes((tmp_path / "map.npz").read_bytes()[:5000])
     np.savez("future.npz", format_version=2)
     np.save("objects.npy", np.array([{}]))
@@ -106,7 +129,8 @@ def test_a_batch_finishes_past_a_bad_file_and_resumes(covers, figure, tmp_path):
         320,
         len(figure.faces),
     ]
-    assert "0 written, 2 up to date" in covers(*command).err
+    again = covers(*command).err
+    assert "0 written, 2 up to date" in again and again.count("% of the area is starved") == 2
     assert "2 written" in covers(*command, "--method", "harmonic").err
 
 
@@ -114,6 +138,7 @@ def test_distortion_prints_both_maps_and_draws_the_figures(covers, figure, tmp_p
     figures = json.loads(covers("distortion", "figure.off", "--json", "-o", "plots").out)
     assert figures["balanced"]["resolution"] > figures["harmonic"]["resolution"]
     assert figures["balanced"]["round_trip_128"] < figures["harmonic"]["round_trip_128"]
+    assert {"starved_share", "worst_round_trip"} <= figures["balanced"].keys()
     assert sorted(path.name for path in (tmp_path / "plots").iterdir()) == ["figure6.png", "figure7.png"]
 
 
@@ -172,3 +197,18 @@ def test_a_map_of_format_1_opens_whole(request):
         assert np.allclose(toric.coordinates(6), stored["image"])
         assert np.array_equal(toric.mask(6), stored["mask"])
         assert toric.to_faces(stored["image"]).shape == (19, 3)
+
+
+def test_a_batch_of_format_1_is_still_ours(covers, tmp_path, monkeypatch, request):
+    """Version 0.1 wrote this folder elsewhere, with polygon labels. It must never be regenerated."""
+    monkeypatch.chdir(shutil.copytree(request.path.with_name("batch-format-1"), tmp_path / "batch"))
+    assert covers("lift", "maps/pyramid.npz", "maps/pyramid.npz", "-o", "back.txt").code == 0
+    assert np.loadtxt("back.txt").tolist() == np.loadtxt("lifted.txt").tolist()
+    receipt = Path("maps/.receipts/pyramid.npz.json")
+    old_map = Path("maps/pyramid.npz").read_bytes()
+    geometry.io.write_mesh("others/pyramid.off", shapes.sphere(1))
+    assert covers("flatten", "others", "-o", "maps", "--size", 8).code == 0
+    assert Path("maps/pyramid.npz").read_bytes() == old_map
+    source = {"source": str(Path("meshes/pyramid.off").absolute())}
+    receipt.write_text(json.dumps(json.loads(receipt.read_text()) | source))
+    assert covers("flatten", "meshes", "-o", "maps", "--size", 8).out.endswith("pyramid.npz\n")

@@ -1,12 +1,23 @@
 """Meshes come out of their files whole and in order."""
 
+import gzip
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import trimesh
 
-from geometry.io import as_mesh, read_mesh, write_mesh
+from geometry.io import (
+    PointCloudError,
+    as_geometry,
+    as_mesh,
+    mesh_files,
+    read_geometry,
+    read_mesh,
+    read_values,
+    write_mesh,
+)
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError
 
@@ -15,7 +26,8 @@ SIDES = [[1, 0, 4], [0, 1, 2, 3], [2, 1, 4], [3, 2, 4], [0, 3, 4]]
 
 
 def test_files_of_one_mesh_agree(inputs):
-    clean, paths = read_mesh(inputs / "same" / "clean.off"), list((inputs / "same").iterdir())
+    clean = read_mesh(inputs / "same" / "clean.off")
+    paths = list((inputs / "same").iterdir())
     assert clean.faces[1].tolist() == [2, 1, 4] and len(paths) == 8
     for mesh in map(read_mesh, paths):
         assert np.array_equal(mesh.vertices, clean.vertices) and np.array_equal(mesh.faces, clean.faces)
@@ -52,6 +64,8 @@ def polygon_files():
     yield "a.off", ("OFF\n5 5 0\n" + rows(PYRAMID) + rows(SIDES, count=True)).encode()
     obj = rows(PYRAMID, "v ") + rows([[f"{i + 1}//1" for i in side] for side in SIDES], "f ")
     yield "a.obj", obj.encode()
+    yield "a.OBJ.GZ", gzip.compress(obj.encode())
+    yield "foreign.obj", ("# 立方体、あ\n" + obj).encode("shift_jis")
     yield "wide.obj", obj.encode("utf-16")
     yield (
         "untidy.OBJ",
@@ -61,6 +75,7 @@ def polygon_files():
     for form, end in [("little", "<"), ("big", ">")]:
         body = b"".join(struct.pack(f"{end}B{len(side)}i", len(side), *side) for side in SIDES)
         header = ply_header(f"binary_{form}_endian", 5, faces)
+        yield f"{form}-padded.ply", header + PYRAMID.astype(f"{end}f8").tobytes() + body + b"\r\n"
         yield f"{form}.ply", header + PYRAMID.astype(f"{end}f8").tobytes() + body
 
 
@@ -111,7 +126,8 @@ def test_messages_name_the_cause(name, text, cause, tmp_path):
 
 
 def test_gltf_nodes_place_their_meshes(tmp_path):
-    box, scene = trimesh.creation.box(), trimesh.Scene()
+    box = trimesh.creation.box()
+    scene = trimesh.Scene()
     scene.add_geometry(box, geom_name="z", transform=trimesh.transformations.translation_matrix([5, 0, 0]))
     scene.add_geometry(trimesh.creation.icosahedron(), geom_name="a")
     for name, content in trimesh.exchange.gltf.export_gltf(scene).items():
@@ -138,3 +154,117 @@ def test_tiny_meshes_survive_writing(suffix, tmp_path):
     write_mesh(tmp_path / f"a.{suffix}", mesh)
     again = read_mesh(tmp_path / f"a.{suffix}")
     assert np.allclose(again.vertices, mesh.vertices, 1e-6, 0) and np.array_equal(again.faces, mesh.faces)
+
+
+def test_ply_polygons_whose_sizes_average_the_first_are_not_misread(tmp_path):
+    rows = [[0, 1, 2, 3], [1, 0, 4], [0, 3, 2, 1, 4]]
+    faces = "element face 3\nproperty short part\nproperty list uchar int vertex_indices\nproperty float q"
+    body = b"".join(
+        struct.pack(f"<hB{len(row)}if", 7 + i, len(row), *row, i / 2) for i, row in enumerate(rows)
+    )
+    content = ply_header("binary_little_endian", 5, faces) + PYRAMID.astype("<f8").tobytes() + body
+    path = tmp_path / "a.ply"
+    path.write_bytes(content)
+    assert read_mesh(path).polygon.tolist() == [0, 0, 1, 2, 2, 2]
+    assert read_values(path, field="part,q").tolist() == [[7, 0], [8, 0.5], [9, 1]]
+    path.write_bytes(content[:-3])
+    with pytest.raises(InputError, match="truncated or damaged at face 2"):
+        read_mesh(path)
+
+
+def test_transposed_arrays(tmp_path):
+    ball = trimesh.creation.icosphere(1)
+    np.savez(tmp_path / "a.npz", V=ball.vertices.T, F=ball.faces.T, height=ball.vertices[:, 2])
+    graph = SimpleNamespace(pos=ball.vertices, face=ball.faces.T)
+    for given in (
+        (ball.vertices, ball.faces.T),
+        (ball.vertices, ball.faces.T.tolist()),
+        graph,
+        tmp_path / "a.npz",
+    ):
+        mesh = as_mesh(given)
+        assert np.array_equal(mesh.faces, ball.faces) and np.array_equal(mesh.vertices, ball.vertices)
+    assert np.array_equal(read_values(tmp_path / "a.npz"), ball.vertices[:, 2])
+    with pytest.raises(InputError, match="transpose"):
+        as_mesh((ball.triangles.reshape(-1, 3), np.arange(240).reshape(-1, 3).T))
+
+
+def test_tensors_with_gradients():
+    torch = pytest.importorskip("torch")
+    assert np.array_equal(as_mesh((torch.tensor(PYRAMID, requires_grad=True), SIDES)).vertices, PYRAMID)
+
+
+def test_point_clouds_and_what_folders_list(tmp_path):
+    points = np.random.default_rng(0).random((20, 3)).astype("f4")
+    with_normals = np.c_[points, -points]
+    np.save(tmp_path / "a.npy", with_normals)
+    np.savetxt(tmp_path / "b.xyz", with_normals)
+    np.savetxt(tmp_path / "c.pts", points, header="20", comments="")
+    np.savez(tmp_path / "d.npz", points=points)
+    trimesh.PointCloud(points).export(tmp_path / "e.ply")
+    np.save(tmp_path / "labels.npy", np.arange(20))
+    np.savez(tmp_path / "map.npz", format_version=1, image=[], vertices=points, faces=[[0, 1, 2]])
+    clouds = mesh_files([tmp_path], points=True)
+    assert [path.stem for path in clouds] == list("abcde")
+    assert mesh_files([tmp_path]) == [tmp_path / "e.ply"]
+    for cloud in *clouds, with_normals, points.T, trimesh.PointCloud(points):
+        assert np.array_equal(as_geometry(cloud), points)
+        with pytest.raises(PointCloudError, match="20 points"):
+            as_mesh(cloud)
+    np.savetxt(tmp_path / "f.csv", np.c_[np.arange(20), points], delimiter=",")
+    assert np.array_equal(read_geometry(tmp_path / "f.csv"), points)
+
+
+@pytest.mark.parametrize("suffix", ["vtk", "vtu"])
+def test_vtk_grids_keep_their_order_and_arrays(suffix, tmp_path):
+    pytest.importorskip("vtkmodules")
+    import meshio
+
+    cells = [("triangle", SIDES[:1]), ("quad", SIDES[1:2]), ("line", [[0, 1]]), ("triangle", SIDES[2:])]
+    path = tmp_path / f"a.{suffix}"
+    meshio.write(path, meshio.Mesh(PYRAMID, cells, cell_data={"part": [[1], [2], [9], [3, 4, 5]]}))
+    mesh = read_mesh(path)
+    assert np.array_equal(mesh.vertices, PYRAMID)
+    assert mesh.faces.tolist() == [SIDES[0], [0, 1, 2], [0, 2, 3], *SIDES[2:]]
+    assert read_values(path).tolist() == [1, 2, 3, 4, 5]
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(InputError, match="damaged"):
+        read_mesh(path)
+
+
+def test_vtp_strips_and_point_arrays(tmp_path):
+    pytest.importorskip("vtkmodules")
+
+    def array(name, values, kind="Int32", components=1):
+        numbers = " ".join(map(str, np.ravel(values)))
+        form = f'type="{kind}" NumberOfComponents="{components}" format="ascii"'
+        return f'<DataArray Name="{name}" {form}>{numbers}</DataArray>'
+
+    path = tmp_path / "a.vtp"
+    path.write_text(
+        '<VTKFile type="PolyData"><PolyData><Piece NumberOfPoints="5" NumberOfPolys="1" NumberOfStrips="1">'
+        f"<PointData>{array('wall shear', PYRAMID[:, 0] / 4, 'Float64')}</PointData>"
+        f"<Points>{array('points', PYRAMID, 'Float32', 3)}</Points>"
+        f"<Polys>{array('connectivity', SIDES[0])}{array('offsets', [3])}</Polys>"
+        f"<Strips>{array('connectivity', [0, 1, 3, 2])}{array('offsets', [4])}</Strips>"
+        "</Piece></PolyData></VTKFile>"
+    )
+    assert read_mesh(path).faces.tolist() == [SIDES[0], [0, 1, 3], [3, 1, 2]]
+    assert np.array_equal(read_values(path, field="wall shear"), PYRAMID[:, 0] / 4)
+
+
+@pytest.mark.parametrize(
+    ("element", "points", "volume"),
+    [
+        ("pyramid", PYRAMID[[0, 3, 2, 1, 4]], 4 / 3),
+        ("wedge", [[x, y, z] for z in (0, 1) for x, y in ((0, 0), (1, 0), (0, 1))], 0.5),
+        ("hexahedron", [[x, y, z] for z in (0, 1) for x, y in ((0, 0), (1, 0), (1, 1), (0, 1))], 1),
+    ],
+)
+def test_volume_elements_give_their_boundary(element, points, volume, tmp_path):
+    import meshio
+
+    cells = [(element, [list(range(len(points)))])]
+    meshio.write(tmp_path / "a.msh", meshio.Mesh(np.array(points, float), cells), "gmsh22")
+    mesh = read_mesh(tmp_path / "a.msh")
+    assert (mesh.twins >= 0).all() and (mesh.area_vectors * mesh.centres).sum() / 3 == pytest.approx(volume)

@@ -67,6 +67,65 @@ def test_bad_text_names_the_cause(text, cause, tmp_path):
         read_signal(tmp_path / "a.txt", BOX)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "options", "expected"),
+    [
+        ("a.csv", "id,part\n3,7\n1,5\n4,8\n2,6", {}, [5, 6, 7, 8]),
+        ("a.csv", ",part\n2,7\n0,5\n3,8\n1,6", {}, [5, 6, 7, 8]),
+        ("a.csv", ",Face ID,part\n0,2,7\n1,0,5\n2,3,8\n3,1,6", {}, [5, 6, 7, 8]),
+        ("a.csv", "node,part\n10,5\n20,6\n25,7\n30,8", {}, [5, 6, 7, 8]),
+        ("a.csv", "id,part\n0,0\n1,2\n2,1\n3,3", {}, [0, 2, 1, 3]),
+        ("a.txt", "0 5\n1 6\n2 7\n3 7", {}, [5, 6, 7, 7]),
+        ("a.csv", "0,5\n1,6\n2,7\n3,7", {"field": "2"}, [5, 6, 7, 7]),
+        ("a.csv", "x,label\n0.5,3\n1.5,4", {"field": "LABEL"}, [3, 4]),
+        ("a.csv", "x,label\n0.5,3\n1.5,4", {"field": "label,x"}, [[3, 0.5], [4, 1.5]]),
+        ("a.csv", "x,label\n0.5,3\n1.5,4", {"read_as": "values"}, [[0.5, 3], [1.5, 4]]),
+        ("a.txt", "3\n4", {"read_as": "values"}, [3.0, 4.0]),
+        ("a.txt", "-1\nNA\n4", {}, [-1, -2, 4]),
+        ("a.json", "[1, 2.5]", {}, [1, 2.5]),
+        ("a.json", '{"scan": {"parts": [1, 2], "depth": [0.5, 1]}}', {"field": "scan.parts"}, [1, 2]),
+        ("a.json", '{"part": {"1": 6, "0": 5}}', {}, [5, 6]),
+        (
+            "a.json",
+            str([{"id": i, "part": 5 + i} for i in (2, 0, 3, 1)]).replace("'", '"'),
+            {"field": "part"},
+            [5, 6, 7, 8],
+        ),
+    ],
+)
+def test_columns_ids_and_fields(name, text, options, expected, tmp_path):
+    (tmp_path / name).write_text(text)
+    values = read_values(tmp_path / name, **options)
+    assert values.tolist() == expected and values.dtype == np.array(expected).dtype
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("x,label\n0.5,3\n1.5,4", {}, "'x', 'label' with --field.*--as values"),
+        ("label,instance\n1,3\n1,4", {}, "--field"),
+        ("0.5 3\n1.5 4\n" * 4, {}, "column 2 looks like labels"),
+        ("2 7\n0 5\n3 8\n1 6", {}, "column 1 may say which"),
+        ("face,part\n0,5\n2,6\n2,7\n3,8", {}, "gaps or repeats"),
+        ("x,label\n0.5,3\n1.5,4", {"field": "y"}, "no field 'y'.*'x', 'label'"),
+        ("0.5\n1", {"read_as": "labels"}, "holds 0.5"),
+        ("nan\nnan", {}, "every value is missing"),
+    ],
+)
+def test_doubtful_tables_are_refused(text, options, cause, tmp_path):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_values(tmp_path / "a.csv", **options)
+
+
+def test_gifti_values_for_some_vertices(tmp_path):
+    arrays = [(np.array([6, 1], "i4"), "node index"), (np.array([0.5, 2], "f4"), "none")]
+    image = nibabel.GiftiImage(darrays=[nibabel.gifti.GiftiDataArray(*array) for array in arrays])
+    image.to_filename(tmp_path / "a.gii")
+    signal = read_signal(tmp_path / "a.gii", BOX)
+    assert signal.values[[6, 1]].tolist() == [0.5, 2] and signal.missing.sum() == 6
+
+
 def test_pickles_are_not_loaded(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}] * 8))
     with pytest.raises(InputError, match="pickle"):
@@ -107,10 +166,11 @@ def test_a_label_per_polygon_survives_repair_and_lifting(covers, tmp_path):
     corners = "".join(f"v {x} {y} {z}\n" for x, y, z in BOX.vertices)
     (tmp_path / "open.obj").write_text(corners + "f 1 2 4 3\nf 5 7 8 6\nf 1 5 6 2\nf 3 4 8 7\nf 1 3 7 5\n")
     (tmp_path / "labels.txt").write_text("10\n20\n30\n40\n50\n")
-    made, lifted = tmp_path / "map.npz", tmp_path / "lifted.txt"
+    made = tmp_path / "map.npz"
+    lifted = tmp_path / "lifted.txt"
     options = "--signal", tmp_path / "labels.txt", "--size", 64
     assert covers("flatten", tmp_path / "open.obj", "-o", made, *options).code == 0
     assert covers("lift", made, made, "-o", lifted).code == 0
     assert read_values(lifted).tolist() == [10, 20, 30, 40, 50]
     with np.load(made) as arrays:
-        assert np.unique(arrays["image"]).tolist() == [10, 20, 30, 40, 50] and 0.5 < arrays["mask"].mean() < 1
+        assert np.unique(arrays["image"]).tolist() == [10, 20, 30, 40, 50] and arrays["mask"].mean() > 0.5

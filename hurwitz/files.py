@@ -16,7 +16,7 @@ TABLES = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parent.parent / "ta
 """The tables folder: inside the package in a wheel, beside it in a checkout."""
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-"""Latin-1 takes any bytes, so a comment in some other encoding never hides a file's numbers."""
+"""In order of preference. Latin-1 takes any bytes, so a comment in another encoding hides no numbers."""
 
 
 def decode(data: bytes, source: object = "the input") -> str:
@@ -27,12 +27,16 @@ def decode(data: bytes, source: object = "the input") -> str:
     """
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
-    if match is None or "\0" in str(match).rstrip("\0"):
+    readings = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # The library's own ranking would take short UTF-8 with a minus sign in it for Windows-1252.
+    text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))).rstrip("\0")
+    if "\0" in text:
         raise InputError(
             f"{source}: not a text file in UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
         )
-    return str(match).rstrip("\0")
+    return text
 
 
 def read_text(path: PathLike) -> str:

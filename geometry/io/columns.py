@@ -70,7 +70,7 @@ def table_values(table: Table, field: str | None, read_as: Reading | None) -> Fo
         chosen = [column for column in others if column not in counters] or [counters.pop()]
         _refuse_doubtful(table, chosen, read_as)
         if words := [column for column in range(table.width) if column not in numeric]:
-            notes.append(f"passing over the words in {_titles(table, words)}")
+            notes.append(f"passing over {_titles(table, words)}, with no numbers")
     values = np.column_stack([table.numbers(column) for column in chosen])
     if table.width > 1:
         notes.insert(0, f"from {_titles(table, chosen)}")
@@ -91,7 +91,9 @@ def _chosen(table: Table, field: str) -> list[int]:
         if column is None:
             raise table.error(f"no field {name!r}; --field takes {_titles(table, range(table.width))}")
         if not table.is_numeric(column):
-            raise table.error(f"{_titles(table, [column])} holds words; labels must be numbers, not names")
+            raise table.error(
+                f"{_titles(table, [column])} holds no numbers; labels must be numbers, not names"
+            )
         columns.append(column)
     return columns
 

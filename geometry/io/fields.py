@@ -143,9 +143,12 @@ def _json_fields(content: Any, name: str) -> Iterator[Field]:
             yield Field(f"{name}.{key}" if name else key, table_values(table, key, None)._replace(notes=()))
     elif isinstance(content, list) and content:
         try:
-            yield Field(name, Found(np.array(content, float), typed=False))
+            values = np.array(content, float)
         except (ValueError, TypeError):
-            return
+            if all(isinstance(item, str) for item in content):
+                return
+            values = np.empty(len(content), object)  # It is listed, and refused if it is chosen.
+        yield Field(name, Found(values, typed=False))
 
 
 def _gifti_fields(path: Path, vertex_count: int | None) -> list[Field]:

@@ -284,5 +284,13 @@ def write_mesh(
     # Trimesh writes a fixed number of decimals, so a small mesh needs more to keep a float64's 16 digits.
     digits = max(0, 16 - int(np.log10(np.abs(mesh.vertices).max() + 1e-30)))
     options: dict[str, Any] = {"digits": digits} if suffix in (".obj", ".off") else {}
+    if suffix == ".glb":
+        options["tree_postprocessor"] = _make_matt
     with atomic(path) as partial:
         out.export(partial, file_type=suffix[1:], **options)
+
+
+def _make_matt(tree: dict[str, Any]) -> None:
+    """Give a glTF document's one mesh a material. The format's default is bare metal."""
+    tree["materials"] = [{"pbrMetallicRoughness": {"metallicFactor": 0.0}}]
+    tree["meshes"][0]["primitives"][0]["material"] = 0

@@ -86,11 +86,11 @@ class Table:
         return None
 
     def is_numeric(self, column: int) -> bool:
-        """Whether a `column` holds numbers rather than words. One stray cell does not decide it."""
+        """Whether a `column` holds numbers, not words or nothing. One stray cell does not decide it."""
         if self._plain is not None:
             return True
         known = [cell for cell in self.columns[column] if not numerals.is_missing(cell)]
-        return 2 * sum(map(numerals.is_number, known)) >= len(known)
+        return 2 * sum(map(numerals.is_number, known)) >= len(known) > 0
 
     def numbers(self, column: int) -> "np.ndarray":
         """(rows,) float64 values of a `column`, with NaN where one is missing.

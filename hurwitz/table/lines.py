@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from hurwitz.files import PathLike, read_text
 
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\x1a]")
+_WIDE = re.compile("[\uff0b-\uff19\u3000]")
+"""The digits, signs and space of East Asian keyboards."""
+
 _HARD_SPACE = "[\xa0\u2009\u202f]"
 
 _COMMENT = re.compile(r'\s*"?(#(?!N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL)!)|%|//|```)')
@@ -99,7 +102,8 @@ def read_lines(path: PathLike) -> Lines:
 def _normalised(text: str) -> str:
     """The text with plain line ends, spaces and minus signs, and with a final line end."""
     if not text.isascii():
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\u2212", "-")
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
+        text = _WIDE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text).replace("\u2212", "-")
         # A hard space that only ever comes before three digits groups thousands.
         if not re.search(rf"\d{_HARD_SPACE}(?!\d{{3}}(?!\d))[-\d]|[.,]\d+{_HARD_SPACE}\d", text):
             text = re.sub(rf"(?<=\d){_HARD_SPACE}(?=\d)", "", text)

@@ -163,20 +163,30 @@ def _first_row(top: list[list[str]], typical: list[list[str]], headings: set[str
     """How many of the top rows are titles or headings."""
     numeric = _numeric_places(typical)
     start = 0
+    headed = False
     for index, cells in enumerate(top):
         under_numbers = [cells[place] for place in numeric if place < len(cells)]
-        known = [cell for cell in under_numbers if not is_missing(cell)]
-        words = [cell for cell in cells if not all(map(is_number, cell.split())) and not is_missing(cell)]
-        if headings & set(map(name_key, words)) and not any(map(is_number, known)):
+        has_number = any(map(is_number, under_numbers))
+        aligned = len(cells) == len(typical[-1])
+        words = [cell for cell in cells if _is_word(cell)]
+        if headings & set(map(name_key, words)) and not has_number:
             return index + 1
         if not numeric:
             if index == start and sum(map(bool, cells)) < least:
                 start += 1
+        elif headed and aligned and has_number:
+            break  # Any word in this row is damage, to be reported.
         elif _is_pandas_heading(cells, typical[-1]) or (words and not _fits(cells, numeric, typical)):
             start = index + 1
-        elif known:
+            headed = aligned and not has_number and all(under_numbers[1:])
+        elif not all(map(is_missing, under_numbers)):
             break
     return start
+
+
+def _is_word(cell: str) -> bool:
+    """Whether a cell could be part of a title or a heading. Numbers and a spreadsheet's #REF! could not."""
+    return not (all(map(is_number, cell.split())) or is_missing(cell) or re.fullmatch(r"#[A-Z/0]+[!?]", cell))
 
 
 def _numeric_places(typical: list[list[str]]) -> list[int]:

@@ -172,6 +172,11 @@ def test_ply_polygons_whose_sizes_average_the_first_are_not_misread(tmp_path):
         read_mesh(path)
 
 
+def test_a_glb_is_not_metallic(tmp_path):
+    write_mesh(tmp_path / "a.glb", as_mesh((PYRAMID, SIDES)))
+    assert b'"metallicFactor":0' in (tmp_path / "a.glb").read_bytes()
+
+
 def test_transposed_arrays(tmp_path):
     ball = trimesh.creation.icosphere(1)
     np.savez(tmp_path / "a.npz", V=ball.vertices.T, F=ball.faces.T, height=ball.vertices[:, 2])

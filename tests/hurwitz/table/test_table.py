@@ -62,6 +62,8 @@ def test_numbers(text, names, columns):
         ("1 2\n3 4\n5\n6 7\n8 9", "line 3 should hold 2 cells"),
         ("a,b\n1,2\n3,1,851\n4,5\n6,7", "line 3 should hold 2 cells"),
         ("1\n2\n#DIV/0!\n4\n5", "line 3: '#DIV/0!' is not a number"),
+        ("h\n#REF!\n2\n3", "line 2: '#REF!' is not a number"),
+        ("a,b\nabout 1,2\n3,4\n5,6", "line 2: 'about 1' is not a number"),
         ("1\n2\n3\nTotal", "line 4: 'Total' is not a number"),
     ],
 )
@@ -79,6 +81,12 @@ def test_words_have_a_heading_only_if_it_is_known():
 
 def test_rows_may_be_ragged_on_request():
     assert parse_table("0,1\n1,2,0.5\n2,0", least=2, ragged=True).columns[2] == ("", "0.5", "")
+
+
+@pytest.mark.parametrize("text", ["\u22121.5", "\uff0d\uff11\uff0e\uff15"])
+def test_a_short_file_in_utf8_is_read_as_such(text, tmp_path):
+    (tmp_path / "a.txt").write_text(f"depth\n{text}\n2\n", "utf-8")
+    assert read_table(tmp_path / "a.txt").numbers(0).tolist() == [-1.5, 2]
 
 
 def test_a_list_keeps_its_spaces_and_commas(tmp_path):

@@ -2,34 +2,57 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hurwitz.errors import require
 from surface_covers.options import EXISTING, EXISTING_FOLDER, PATH, batch_options, report
 
+if TYPE_CHECKING:
+    from hurwitz.batch_files import Converted
+
 
 @click.command()
-@click.argument("meshes", nargs=-1, required=True, type=PATH)
+@click.argument("shapes", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--out", type=PATH, default="raycast", show_default=True, help="A folder, or one .npz.")
 @click.option("--size", type=click.IntRange(min=1), default=128, show_default=True, help="Pixels a side.")
-@click.option("--type", "gluing", metavar="TYPE", help="A ramification type or gluing.  [default: [[1,2]^6]]")
+@click.option(
+    "--type",
+    "--gluing",
+    "type",
+    metavar="TYPE",
+    help="A ramification type, a gluing, or auto for the sharpest cover.  [default: [[1,2]^6]]",
+)
 @click.option(
     "--projection",
     type=click.Choice(["toric", "equirectangular", "octahedral"]),
     default="toric",
     show_default=True,
+    help="A cover of the sphere, or one of two unfoldings with cuts.",
 )
-@click.option("--engine", type=click.Choice(["sweep", "embree"]), default="sweep", show_default=True)
-@click.option("--preview/--no-preview", default=None, help="Also draw a .png.  [default: for one mesh]")
+@click.option("--preview/--no-preview", default=None, help="Also draw a .png.  [default: for one shape]")
 @batch_options
-def raycast(meshes: tuple[Path, ...], out: Path, preview: bool | None, **options: Any) -> int:
-    """Write the six-channel spherical signal of triangle soups, or of folders of them, as images."""
-    from geometry.sphere.files import raycast_files
+def raycast(
+    shapes: tuple[Path, ...],
+    out: Path,
+    preview: bool | None,
+    workers: int,
+    scheduler: str | None,
+    **grid: Any,
+) -> int:
+    """Write the six-channel spherical image of meshes or point clouds, or of folders of them."""
+    from geometry.sphere.files import RaycastJob, raycast_files
 
-    alone = len(meshes) == 1 and not meshes[0].is_dir()
-    return report(raycast_files(meshes, out, preview=alone if preview is None else preview, **options))
+    alone = len(shapes) == 1 and not shapes[0].is_dir()
+    job = RaycastJob(**grid, preview=preview if alone else bool(preview))
+    return report(map(_remark, raycast_files(shapes, out, job, workers=workers, scheduler=scheduler)))
+
+
+def _remark(result: "Converted") -> "Converted":
+    if result.value:
+        click.echo(f"covers: {result.value}", err=True)
+    return result
 
 
 @click.command()

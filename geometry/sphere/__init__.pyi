@@ -1,6 +1,9 @@
+from . import unfold as unfold
 from .grid import SphereGrid as SphereGrid
 from .grid import sphere_grid as sphere_grid
-from .grid import sphere_map as sphere_map
+from .maps import sphere_map as sphere_map
 from .rays import Rays as Rays
+from .sampling import healpix_directions as healpix_directions
+from .sampling import panorama_directions as panorama_directions
 from .signal import Shape as Shape
 from .signal import raycast as raycast

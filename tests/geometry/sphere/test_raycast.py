@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from geometry import Mesh
-from geometry.io import read_mesh
 from geometry.sphere import Rays, Shape, raycast, sphere_grid
 from hurwitz.errors import InputError
 
@@ -25,15 +24,13 @@ def box_signal(directions, half):
     return np.stack([1 - 1 / ratios.max(-1), cosine, np.sqrt(1 - cosine**2)], -1)
 
 
-@pytest.mark.parametrize("engine", ["sweep", "embree"])
 @pytest.mark.parametrize("projection", ["toric", "equirectangular", "octahedral"])
-def test_a_box_has_its_exact_signal(engine, projection):
-    if engine == "embree":
-        pytest.importorskip("embreex")
-    grid, sides = sphere_grid(48, projection=projection), np.array([1, 2.1, 3.3])
+def test_a_box_has_its_exact_signal(projection):
+    grid = sphere_grid(48, projection=projection)
+    sides = np.array([1, 2.1, 3.3])
     box = trimesh.creation.box(sides * 50).apply_translation([1000, -70, 3])
     expected = box_signal(grid.directions, 0.99 * sides / np.linalg.norm(sides))
-    np.testing.assert_allclose(raycast(box, grid, engine=engine), np.tile(expected, 2), atol=1e-4)
+    np.testing.assert_allclose(raycast(box, grid), np.tile(expected, 2), atol=1e-4)
 
 
 def test_a_sphere_converges_to_its_signal():
@@ -43,7 +40,8 @@ def test_a_sphere_converges_to_its_signal():
 
 def test_two_plates_differ_from_their_hull_and_rays_miss_between_them():
     plates = [trimesh.creation.box([2, 2, 0.1]).apply_translation([0, 0, z]) for z in (-0.95, 0.95)]
-    image, half = raycast(mesh_of(*plates), GRID), 0.99 / 3**0.5
+    image = raycast(mesh_of(*plates), GRID)
+    half = 0.99 / 3**0.5
     slope = np.abs(DIRECTIONS[..., 2]) / np.abs(DIRECTIONS[..., :2]).max(-1)
     np.testing.assert_allclose(image[..., 3:], box_signal(DIRECTIONS, half), atol=1e-4)
     np.testing.assert_allclose(image[slope > 1.01, :3], image[slope > 1.01, 3:], atol=1e-4)
@@ -68,10 +66,8 @@ def test_winding_doubling_and_strays_change_nothing():
 
 
 def test_turning_the_shape_turns_the_signal():
-    shape, turn = (
-        Shape.of(mesh_of(trimesh.creation.torus(1, 0.3))),
-        Rotation.from_rotvec([1, 2, 3]).as_matrix(),
-    )
+    shape = Shape.of(mesh_of(trimesh.creation.torus(1, 0.3)))
+    turn = Rotation.from_rotvec([1, 2, 3]).as_matrix()
     turned = shape.cast(GRID.rays, turn, normals=True)
     still = shape.cast(Rays(GRID.rays.directions @ turn), normals=True)
     np.testing.assert_allclose(turned[:6], still[:6], atol=1e-5)
@@ -101,12 +97,40 @@ def test_random_soups_match_trying_every_triangle(seed, spread):
     np.testing.assert_allclose(distance, np.where(hit, 1 - height.max(0), 1), atol=1e-5)
 
 
-def test_the_engines_agree_on_real_soups(data):
-    pytest.importorskip("embreex")
+def embree_distances(vertices, faces, directions):
+    """An independent ray caster's first hits."""
+    scene = pytest.importorskip("embreex.rtcore_scene").EmbreeScene(robust=True)
+    pytest.importorskip("embreex.mesh_construction").TriangleMesh(scene, vertices.astype(np.float32), faces)
+    origins = directions.astype(np.float32)
+    hits = scene.run(origins, -origins, output=True)
+    return np.where(hits["primID"] < 0, 1, hits["tfar"])
+
+
+def assert_embree_agrees(shape):
+    for rays in (GRID.rays, sphere_grid(96).rays):
+        expected = embree_distances(0.99 * shape.vertices, shape.faces, rays.directions)
+        assert (abs(shape.cast(rays)[0] - expected) > 1e-3).mean() < 1e-3
+
+
+def test_embree_agrees_on_a_tangle_of_thin_bars():
+    generator = np.random.default_rng(0)
+    bars = [trimesh.creation.cylinder(0.02, segment=generator.normal(size=(2, 3))) for _ in range(40)]
+    assert_embree_agrees(Shape.of(mesh_of(*bars)))
+
+
+def test_embree_agrees_on_real_soups(data):
     paths = sorted(data("shrec17").glob("shrec17/*/*.obj"))
     assert len(paths) == 10
-    for mesh in map(read_mesh, paths):
-        assert (abs(raycast(mesh, GRID) - raycast(mesh, GRID, engine="embree")) > 2e-3).mean() < 1e-3
+    for path in paths:
+        assert_embree_agrees(Shape.of(path))
+
+
+def test_a_triangle_seen_edge_on_is_missed():
+    turns = np.linspace(0, 2 * np.pi, 500)
+    frame = Rotation.from_rotvec([1, 2, 3]).as_matrix()
+    rays = Rays(np.column_stack([np.cos(turns), np.sin(turns), 0 * turns]) @ frame)
+    corners = np.array([[0.3, 0, 0], [0.7, 0.1, 0], [0.4, 0.5, 0]]) @ frame
+    assert (rays.first_hits(corners, np.array([[0, 1, 2]]))[0] == -1).all()
 
 
 def test_a_mesh_without_area_is_refused():
@@ -114,22 +138,17 @@ def test_a_mesh_without_area_is_refused():
         raycast(Mesh(np.outer([0, 1, 2.0], [1, 0, 0]), np.array([[0, 1, 2]])), GRID)
 
 
-def test_the_command_writes_an_image_and_a_preview(covers, tmp_path):
-    cone = trimesh.creation.cone(1, 2)
-    cone.export(tmp_path / "cone.off")
-    assert covers("raycast", tmp_path / "cone.off", "-o", tmp_path / "x.npz", "--size", 48).code == 0
-    with np.load(tmp_path / "x.npz") as file:
-        np.testing.assert_allclose(file["image"], raycast(tmp_path / "cone.off", sphere_grid(48)))
-        assert file["directions"].shape == (48, 48, 3)
-    assert (tmp_path / "x.png").stat().st_size > 10_000
+def test_bad_poses_rays_and_faces_are_named():
+    shape = Shape.of(trimesh.creation.box())
+    for transform in (np.eye(4), np.zeros((3, 3)), np.full((3, 3), np.nan)):
+        with pytest.raises(InputError, match="a pose"):
+            shape.cast(GRID.rays, transform)
+    with pytest.raises(InputError, match="unit vectors"):
+        shape.cast(Rays(np.zeros((4, 3))))
+    for faces in ([[0, 1, 8]], [[0, 1, -1]]):
+        with pytest.raises(InputError, match="not among the 8"):
+            GRID.rays.first_hits(shape.vertices, np.array(faces))
 
 
-def test_the_command_resumes_a_folder_and_lists_its_bad_file(covers, tmp_path):
-    for name in ("a", "b"):
-        (tmp_path / "in" / name).mkdir(parents=True)
-        trimesh.creation.box().export(tmp_path / "in" / name / "box.off")
-    (tmp_path / "in" / "bad.off").write_text("OFF\n3 1 0\n")
-    arguments = "raycast", tmp_path / "in", "-o", tmp_path / "out", "--size", 48
-    first, second = covers(*arguments), covers(*arguments)
-    assert first.code == 2 and "bad.off" in first.err and len(set(first.out.splitlines())) == 2
-    assert "0 written, 2 up to date, 1 failed" in second.err
+def test_a_shape_draws_itself():
+    assert Shape.of(trimesh.creation.box())._repr_png_().startswith(b"\x89PNG")

@@ -1,0 +1,1 @@
+"""The benchmarks: their data layouts, their presets and the papers' tables."""

@@ -161,7 +161,9 @@ def test_a_real_human(covers, data, tmp_path):
 
 
 def test_a_cortex_with_its_sulcal_depth(covers, data, tmp_path):
-    folder, toric, back = data("zoo") / "zoo/fsaverage5", tmp_path / "cortex.npz", tmp_path / "back.gii"
+    folder = data("zoo") / "zoo/fsaverage5"
+    toric = tmp_path / "cortex.npz"
+    back = tmp_path / "back.gii"
     covers("flatten", folder / "pial_left.gii.gz", "--signal", folder / "sulc_left.gii.gz", "-o", toric)
     assert covers("lift", toric, toric, "-o", back).code == 0
     depths = [geometry.io.read_values(path).ravel() for path in (folder / "sulc_left.gii.gz", back)]

@@ -95,9 +95,3 @@ def _walk(folder: Path, suffixes: tuple[str, ...], entered: frozenset[Path]) -> 
             yield from _walk(path, suffixes, entered | {real})
         elif path.name.lower().endswith(suffixes):
             yield path
-
-
-def refuse_overwriting(target: Path, *inputs: Path | None) -> None:
-    """Raise if writing `target` would replace one of the inputs."""
-    if target.exists() and any(path and path.exists() and target.samefile(path) for path in inputs):
-        raise InputError(f"{target} is an input; choose another name for the output")

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from geometry.arrays import Floats, Ints
-from hurwitz.table import Table
-from hurwitz.table.cells import name_key
+from hurwitz.delimited import Table
+from hurwitz.delimited.cells import name_key
 
 Place = Literal["vertices", "faces", "polygons"]
 Reading = Literal["labels", "values"]

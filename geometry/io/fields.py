@@ -13,9 +13,9 @@ from geometry.io.meshes import MESH_READERS, read_polygons
 from geometry.io.opening import first_bytes, suffix_of
 from geometry.io.polygons import COLOUR, Fields
 from hurwitz import authorship, guard
+from hurwitz.delimited import parse_table
 from hurwitz.errors import InputError
 from hurwitz.files import read_text
-from hurwitz.table import parse_table
 
 _RGB_PROPERTIES = (
     ("red", "green", "blue"),

@@ -19,7 +19,7 @@ from hurwitz import authorship, guard
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike, atomic, files_under
 
-MeshLike: TypeAlias = Any
+MeshLike: TypeAlias = Mesh | PathLike | Any
 """A Mesh, a path, a pair (vertices, faces), or an object with both attributes, such as a Trimesh."""
 
 _Readers: TypeAlias = dict[str, Callable[[Path], Polygons]]

@@ -6,8 +6,8 @@ import numpy as np
 
 from geometry.io.columns import row_numbers
 from geometry.io.polygons import Polygons
+from hurwitz.delimited import read_table
 from hurwitz.errors import InputError
-from hurwitz.table import read_table
 
 MOST_COLUMNS = 16
 """Coordinates come first; normals, colours and labels may follow. A wider array is something else."""

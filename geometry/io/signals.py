@@ -11,10 +11,10 @@ from geometry.io.columns import Found, Place, Reading, table_values
 from geometry.io.fields import choose, read_fields
 from geometry.io.opening import reading
 from geometry.mesh import Mesh
+from hurwitz.delimited import read_table
+from hurwitz.delimited.cells import LARGEST_EXACT
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike, atomic
-from hurwitz.table import read_table
-from hurwitz.table.cells import LARGEST_EXACT
 
 _DELIMITERS = {".txt": " ", ".csv": ",", ".tsv": "\t"}
 SIGNAL_SUFFIXES = (".npy", *_DELIMITERS, ".gii", ".gii.gz")

@@ -1,7 +1,5 @@
-"""The one reader of lists and tables in text, as programs and spreadsheets save them."""
+"""Moving to `hurwitz.delimited`."""
 
-from hurwitz.table.cells import Table
-from hurwitz.table.lines import Lines, read_lines
-from hurwitz.table.parsing import parse_table, read_table
+from hurwitz.delimited import Lines, Table, parse_table, read_lines, read_table
 
 __all__ = ["Lines", "Table", "parse_table", "read_lines", "read_table"]

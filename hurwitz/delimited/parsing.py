@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from hurwitz.delimited.cells import SPACES, WHOLE_LINE, Table, name_key, split
+from hurwitz.delimited.lines import Lines, read_lines
+from hurwitz.delimited.numerals import is_missing, is_number
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike
-from hurwitz.table.cells import SPACES, WHOLE_LINE, Table, name_key, split
-from hurwitz.table.lines import Lines, read_lines
-from hurwitz.table.numerals import is_missing, is_number
 
 _SAMPLE = 200
 """Rows that are examined to choose the separator and to tell columns of numbers from those of words."""

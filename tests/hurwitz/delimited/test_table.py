@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from hurwitz.delimited import parse_table, read_lines, read_table
 from hurwitz.errors import InputError
-from hurwitz.table import parse_table, read_lines, read_table
 
 NAN = float("nan")
 

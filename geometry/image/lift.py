@@ -84,18 +84,32 @@ def _face_lift(layout: "SurfaceMap", size: int, weighting: str) -> csr_array:
 
 def point_lift(layout: "SurfaceMap", faces: Ints, shares: Floats, size: int, weighting: str) -> csr_array:
     """(p, pixels): lifts to the points with the barycentric `shares` (p, 3) in `faces` (p,) of the mesh."""
-    mesh = layout.mesh
     weights = _copy_weights(layout, weighting)[:, faces]
     least = NEGLIGIBLE * weights.max(axis=0, initial=0) if weighting == "sharp" else 0
     sheet, point = np.nonzero(weights >= least)
-    copies = Copies(
+    return _sample(
+        layout, _copies(layout, faces, shares, sheet, point, weights[sheet, point]), size, weighting
+    )
+
+
+def copy_lift(layout: "SurfaceMap", sheets: Ints, faces: Ints, shares: Floats, size: int) -> csr_array:
+    """(p, pixels): the same, but each point takes only its copy on one of `sheets` (p,)."""
+    every = np.arange(len(faces))
+    return _sample(layout, _copies(layout, faces, shares, sheets, every, np.ones(len(every))), size, "sharp")
+
+
+def _copies(
+    layout: "SurfaceMap", faces: Ints, shares: Floats, sheet: Ints, point: Ints, weights: Floats
+) -> Copies:
+    """The k copies that show `point` (k,) on `sheet` (k,), of points with `shares` in `faces`."""
+    mesh = layout.mesh
+    return Copies(
         point,
         places=np.einsum("kc,kci->ki", shares[point], layout.uv[sheet, faces[point]]),
-        weights=weights[sheet, point],
+        weights=weights,
         positions=np.einsum("pc,pci->pi", shares, mesh.vertices[mesh.faces[faces]]),
         pieces=layout.surface.face_piece[faces],
     )
-    return _sample(layout, copies, size, weighting)
 
 
 def vertex_lift(layout: "SurfaceMap", size: int, weighting: str) -> csr_array:

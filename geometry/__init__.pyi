@@ -1,6 +1,7 @@
 from . import figures as figures
 from . import io as io
 from . import limits as limits
+from . import painting as painting
 from . import repair as repair
 from . import shapes as shapes
 from . import sphere as sphere

@@ -3,10 +3,14 @@
     value(p) = sum over copies c of w_c image(c) / sum of w_c
 
 Appendix D.1 takes for w_c the copy's area. A copy that is large but thin then counts much, though its
-pixels blur a long stretch of the surface. The sharp weighting takes w_c = s2^6 instead, where s2 is the
-copy's smaller singular value, so the copies that show a point best decide its value.
+pixels blur a long stretch of the surface. The sharp weighting asks instead how far from p the four pixels
+q round the copy really are, on an input of unit area. With their bilinear shares b_q,
 
-Under either, a point takes its value only from pixels that show its own piece.
+    spread_c = sum of b_q |q - p|^2,    w_c = spread_c^-3.
+
+The root of the spread bounds the copy's error for every signal that changes no faster than position does.
+
+Under either weighting, a point takes its value only from pixels that show its own piece.
 """
 
 from dataclasses import dataclass
@@ -18,6 +22,7 @@ from scipy.sparse import csr_array
 from geometry.arrays import Floats, Ints, sums
 from geometry.distortion import image_areas, singular_values
 from geometry.image.mixing import averaging, mixture
+from geometry.image.raster import spreads
 from geometry.laplacian import half_cotangents
 from geometry.repair.nearest import nearest_vertices
 from geometry.surface import CoarseSurface
@@ -28,14 +33,23 @@ if TYPE_CHECKING:
 
 WEIGHTINGS = ("sharp", "area")
 
-SHARPNESS = 6
-"""The power of s2. A copy with half the best s2 counts a 64th as much, and equally good ones are averaged."""
+SHARPNESS = 3
+"""The power of the spread. A copy that is twice as coarse counts a 64th as much; like ones are averaged."""
 
-NEGLIGIBLE = 2e-3
-"""The sharp weighting leaves out a copy with less than this share of the best weight, to save time."""
+LEAST_SPREAD = 1.0
+"""Added to each spread, in squared pixels of an isometry, so that no copy wins by chancing on a pixel."""
+
+CONTENDER = 0.25
+"""To save time, the sharp weighting leaves out a copy with less than this share of the best one's s2."""
+
+NEGLIGIBLE = 1e-4
+"""It also leaves out a copy with less than this share of the weight, which keeps the matrix sparse."""
 
 ADDED_TRUST = 1e-3
 """Under the sharp weighting, a pixel on a cap or a join counts this much beside one on the input."""
+
+LEAST_AREA = 1e-100
+"""A copy with less area is rounding noise, but still comes before one that has no pixel of its piece."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +59,14 @@ class Copies:
     Attributes:
         point: (k,) the point that each is a copy of.
         places: (k, 2) where they lie in the square.
-        weights: (k,) how much each counts.
+        areas: (k,) their weights by Appendix D.1, or None for the sharp weighting.
         positions: (p, 3) where the points lie in space.
         pieces: (p,) the piece of each point.
     """
 
     point: Ints
     places: Floats
-    weights: Floats
+    areas: Floats | None
     positions: Floats
     pieces: Ints
 
@@ -64,7 +78,7 @@ def input_lift(layout: "SurfaceMap", on: str, size: int, weighting: str) -> csr_
     if on == "vertices" and isinstance(surface, CoarseSurface):
         return point_lift(layout, surface.vertex_faces, surface.vertex_shares, size, weighting)
     if on == "vertices":
-        return vertex_lift(layout, size, weighting)[surface.vertex_of]
+        return _vertex_lift(layout, size, weighting)[surface.vertex_of]
     lift = _face_lift(layout, size, weighting)
     return lift if on == "faces" else averaging(surface.polygon, surface.input_areas, count) @ lift
 
@@ -84,36 +98,51 @@ def _face_lift(layout: "SurfaceMap", size: int, weighting: str) -> csr_array:
 
 def point_lift(layout: "SurfaceMap", faces: Ints, shares: Floats, size: int, weighting: str) -> csr_array:
     """(p, pixels): lifts to the points with the barycentric `shares` (p, 3) in `faces` (p,) of the mesh."""
-    weights = _copy_weights(layout, weighting)[:, faces]
-    least = NEGLIGIBLE * weights.max(axis=0, initial=0) if weighting == "sharp" else 0
-    sheet, point = np.nonzero(weights >= least)
-    return _sample(
-        layout, _copies(layout, faces, shares, sheet, point, weights[sheet, point]), size, weighting
-    )
+    if _is_sharp(weighting):
+        s2 = copy_sharpness(layout)
+        sheet, point = np.nonzero((s2 >= CONTENDER * s2.max(axis=0))[:, faces])
+        areas = None
+    else:
+        sheet, point = np.indices((len(layout.uv), len(faces))).reshape(2, -1)
+        areas = np.abs(image_areas(layout.uv))[:, faces].ravel()
+    return _sample(layout, _copies(layout, faces, shares, sheet, point, areas), size)
 
 
 def copy_lift(layout: "SurfaceMap", sheets: Ints, faces: Ints, shares: Floats, size: int) -> csr_array:
     """(p, pixels): the same, but each point takes only its copy on one of `sheets` (p,)."""
-    every = np.arange(len(faces))
-    return _sample(layout, _copies(layout, faces, shares, sheets, every, np.ones(len(every))), size, "sharp")
+    return _sample(layout, _copies(layout, faces, shares, sheets, np.arange(len(faces)), None), size)
+
+
+def copy_sharpness(layout: "SurfaceMap") -> Floats:
+    """(d, m) the smaller singular value s2 of every copy, on an input of unit area."""
+    mesh = layout.mesh
+    areas = mesh.areas / layout.surface.input_areas.sum()
+    return singular_values(layout.uv, half_cotangents(mesh), areas)[1]
+
+
+def _is_sharp(weighting: str) -> bool:
+    if weighting not in WEIGHTINGS:
+        raise InputError(f"unknown weighting {weighting!r}: choose sharp or area")
+    return weighting == "sharp"
 
 
 def _copies(
-    layout: "SurfaceMap", faces: Ints, shares: Floats, sheet: Ints, point: Ints, weights: Floats
+    layout: "SurfaceMap", faces: Ints, shares: Floats, sheet: Ints, point: Ints, areas: Floats | None
 ) -> Copies:
     """The k copies that show `point` (k,) on `sheet` (k,), of points with `shares` in `faces`."""
     mesh = layout.mesh
+    corners = layout.uv.reshape(-1, 3, 2).take(sheet * len(mesh.faces) + faces[point], axis=0)
     return Copies(
         point,
-        places=np.einsum("kc,kci->ki", shares[point], layout.uv[sheet, faces[point]]),
-        weights=weights,
-        positions=np.einsum("pc,pci->pi", shares, mesh.vertices[mesh.faces[faces]]),
+        places=(shares.take(point, axis=0)[:, None] @ corners)[:, 0],
+        areas=areas,
+        positions=(shares[:, None] @ mesh.vertices.take(mesh.faces[faces], axis=0))[:, 0],
         pieces=layout.surface.face_piece[faces],
     )
 
 
-def vertex_lift(layout: "SurfaceMap", size: int, weighting: str) -> csr_array:
-    """(n, pixels): lifts to the mesh's vertices. A copy weighs as much as the faces round it."""
+def _vertex_lift(layout: "SurfaceMap", size: int, weighting: str) -> csr_array:
+    """(n, pixels): lifts to the mesh's vertices. A copy's area is that of the faces round it."""
     mesh = layout.mesh
     sheets = len(layout.uv)
     corners = np.ascontiguousarray(layout.uv).view(complex).reshape(sheets, -1)
@@ -125,46 +154,36 @@ def vertex_lift(layout: "SurfaceMap", size: int, weighting: str) -> csr_array:
     agrees = (corners == corners[:, leader]).all(axis=0)
     kept, sample = np.unique(np.where(agrees, leader, every), return_inverse=True)
 
-    by_face = _copy_weights(layout, weighting)
-    if weighting == "sharp":
-        by_face = by_face * np.where(layout.surface.added, 0, mesh.areas / mesh.areas.sum())
-    weights = np.concatenate([sums(sample, np.repeat(sheet, 3)) for sheet in by_face])
-    point = np.tile(mesh.tails[kept], sheets)
+    areas = None
+    if not _is_sharp(weighting):
+        areas = np.concatenate(
+            [sums(sample, np.repeat(sheet, 3)) for sheet in np.abs(image_areas(layout.uv))]
+        )
     places = corners[:, kept].ravel().view(float).reshape(-1, 2)
-    useful = weights >= (NEGLIGIBLE * sums(point, weights)[point] if weighting == "sharp" else 0)
-    copies = Copies(
-        point[useful], places[useful], weights[useful], mesh.vertices, layout.surface.vertex_piece
-    )
-    return _sample(layout, copies, size, weighting)
+    point = np.tile(mesh.tails[kept], sheets)
+    return _sample(layout, Copies(point, places, areas, mesh.vertices, layout.surface.vertex_piece), size)
 
 
-def _copy_weights(layout: "SurfaceMap", weighting: str) -> Floats:
-    """(d, m) the weight of each copy of each face."""
-    if weighting not in WEIGHTINGS:
-        raise InputError(f"unknown weighting {weighting!r}: choose sharp or area")
-    if weighting == "area":
-        return np.abs(image_areas(layout.uv))
-    mesh = layout.mesh
-    _, s2 = singular_values(layout.uv, half_cotangents(mesh), mesh.areas / mesh.areas.sum())
-    return s2**SHARPNESS
-
-
-def _sample(layout: "SurfaceMap", copies: Copies, size: int, weighting: str) -> csr_array:
+def _sample(layout: "SurfaceMap", copies: Copies, size: int) -> csr_array:
     """(p, pixels): the weighted mean of the image at each point's copies."""
     surface = layout.surface
-    count = len(copies.positions)
     pixels, shares = bilinear(copies.places, size, layout.periodic)
-    weights = copies.weights
-    if surface.added.any():
-        face = layout.raster(size).face.ravel()[pixels]
-        if weighting == "sharp":
-            shares = shares * np.where(surface.added[face], ADDED_TRUST, 1)
-        if surface.face_piece.any():
-            pixels, shares = _within_pieces(layout, copies, pixels, shares, size)
-        trust = shares.sum(axis=1)
-        shares = shares / np.where(trust > 0, trust, 1)[:, None]
-        weights = np.maximum(weights, 1e-100) * trust
-    return averaging(copies.point, weights, count) @ mixture(pixels, shares, size * size)
+    if copies.areas is None and surface.added.any():
+        shares *= np.where(surface.added, ADDED_TRUST, 1)[layout.raster(size).face.ravel()[pixels]]
+    if surface.face_piece.any():
+        pixels, shares = _within_pieces(layout, copies, pixels, shares, size)
+    trust = shares @ np.ones(4)
+    shares /= np.where(trust > 0, trust, 1)[:, None]
+
+    point = copies.point
+    if copies.areas is None:
+        corners = surface.positions[surface.blended_corners]
+        spread = spreads(layout.raster(size), corners, pixels, shares, copies.positions[point])
+        weights = trust / (spread * size**2 / surface.input_areas.sum() + LEAST_SPREAD) ** SHARPNESS
+        point = np.where(weights >= NEGLIGIBLE * sums(point, weights)[point], point, -1)
+    else:
+        weights = trust * np.maximum(copies.areas, LEAST_AREA)
+    return averaging(point, weights, len(copies.positions)) @ mixture(pixels, shares, size * size)
 
 
 def _within_pieces(

@@ -95,3 +95,27 @@ def _span(a: float, b: float, c: float, size: int, periodic: bool) -> tuple[int,
     first = int(np.ceil(min(a, b, c) - SLACK))
     last = int(np.floor(max(a, b, c) + SLACK))
     return (first, last) if periodic else (max(first, 0), min(last, size - 1))
+
+
+def spreads(raster: Raster, corners: Floats, pixels: Ints, shares: Floats, points: Floats) -> Floats:
+    """(k,) the mean squared distance from each point (k, 3) to the places that its pixels show.
+
+    `pixels` (k, 4) count row by row, and have the `shares` (k, 4). The faces' `corners` are (m, 3, 3).
+    """
+    return _spreads(raster.face.ravel(), raster.weights.reshape(-1, 3), corners, pixels, shares, points)
+
+
+@njit(cache=True)
+def _spreads(
+    face: Ints, weights: Floats, corners: Floats, pixels: Ints, shares: Floats, points: Floats
+) -> Floats:
+    result = np.zeros(len(points))
+    for k in range(len(points)):
+        for tap in range(pixels.shape[1]):
+            pixel = pixels[k, tap]
+            for axis in range(3):
+                offset = 0.0
+                for corner in range(3):
+                    offset += weights[pixel, corner] * (corners[face[pixel], corner, axis] - points[k, axis])
+                result[k] += shares[k, tap] * offset**2
+    return result

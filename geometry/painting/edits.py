@@ -1,7 +1,7 @@
 """Bringing the edits of a picture back to the surface.
 
 A picture shows each point d times, and a brush touches one of those copies. A mean over the copies would
-dilute the stroke, so a point follows the copy that changed most. With that copy's colours before and after,
+dilute the stroke, so a point follows the copy that changed most. Each pixel of that copy gives
 
     new = after + (1 - strength) (old - before),    strength = min(|after - before| / OPAQUE, 1).
 
@@ -16,10 +16,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geometry.arrays import Bools, Floats, Ints
-from geometry.distortion import STARVED_BELOW, singular_values
-from geometry.image.lift import copy_lift
+from geometry.distortion import STARVED_BELOW
+from geometry.image.lift import copy_lift, copy_sharpness
 from geometry.image.locate import locate
-from geometry.laplacian import half_cotangents
 from geometry.surface_map import SurfaceMap, as_pixels
 from hurwitz.errors import InputError
 
@@ -55,9 +54,22 @@ class Edit:
         )
 
     @cached_property
+    def _change(self) -> Floats:
+        return np.abs(self.after - self.before).max(axis=1)
+
+    @cached_property
+    def _strength(self) -> Floats:
+        return np.minimum(self._change / OPAQUE, 1)[:, None]
+
+    @cached_property
+    def _paint(self) -> Floats:
+        """The terms of the new value that do not depend on the old one."""
+        return self.after - (1 - self._strength) * self.before
+
+    @cached_property
     def _near_change(self) -> Bools:
         """(size, size) true at each changed pixel and its eight neighbours."""
-        near = (self.after != self.before).any(axis=1).reshape(self.size, self.size)
+        near = (self._change > 0).reshape(self.size, self.size)
         for axis in (0, 1):
             near = near | np.roll(near, 1, axis) | np.roll(near, -1, axis)
         return near
@@ -69,9 +81,7 @@ class Edit:
     @cached_property
     def _sharpness(self) -> Floats:
         """(d, m) the s2 of each copy, or zero if it is to be ignored."""
-        mesh = self.layout.mesh
-        areas = mesh.areas / self.layout.surface.input_areas.sum()
-        _, s2 = singular_values(self.layout.uv, half_cotangents(mesh), areas)
+        s2 = copy_sharpness(self.layout)
         return np.where(s2 >= np.minimum(STARVED_BELOW, BEST_SHARE * s2.max(axis=0)), s2, 0)
 
     def touched_faces(self) -> Bools:
@@ -86,7 +96,7 @@ class Edit:
         )
 
     def apply(self, values: Floats, faces: Ints, shares: Floats) -> Floats:
-        """The new values (p, channels) of the points with barycentric `shares` in `faces` of the map's mesh."""
+        """The new values (p, channels) of the points with barycentric `shares` in `faces` of the map."""
         result = values.astype(float)
         taken = np.zeros(len(values))
         every = np.arange(len(values))
@@ -100,11 +110,8 @@ class Edit:
             if not len(points):
                 continue
             matrix = copy_lift(self.layout, sheets[faces[points]], faces[points], shares[points], self.size)
-            before = matrix @ self.before
-            after = matrix @ self.after
-            change = np.abs(after - before).max(axis=1)
-            strength = np.minimum(change / OPAQUE, 1)[:, None]
-            new = after + (1 - strength) * (values[points] - before)
+            change = matrix @ self._change
+            new = matrix @ self._paint + (1 - matrix @ self._strength) * values[points]
             wins = RIVAL * change > taken[points]
             result[points[wins]] = new[wins]
             taken[points[wins]] = change[wins]

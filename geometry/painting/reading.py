@@ -158,7 +158,7 @@ def _with_materials(model: TexturedMesh, parts: list[tuple[Any, Floats]]) -> Tex
 
 
 def _matching_corners(mesh: Mesh, triangles: Floats) -> Ints:
-    """(m, 3) for each corner of the mesh, the same corner 3t + c among triangles (t, 3, 3) in another order."""
+    """(m, 3) for each corner of the mesh, the same corner 3t + c among reordered triangles (t, 3, 3)."""
     own = mesh.vertices[mesh.faces]
     count = triangles.size // 3
     # A corner is known by its face's three positions, starting from its own.

@@ -21,7 +21,7 @@ MAX_TEXELS = 2**29
 
 @dataclass(frozen=True, eq=False)
 class Texels:
-    """k texels: the `triangle` that uses each, its `index` in the flattened texture, and its `place` (k, 2)."""
+    """k texels: the `triangle` that uses each, its flat `index`, and its `place` (k, 2)."""
 
     triangle: Ints
     index: Ints

@@ -73,7 +73,8 @@ class TexturedMesh:
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{texture.shape[1]} x {texture.shape[0]}" for texture in self.textures)
-        return f"<TexturedMesh: {len(self.mesh.faces):,} faces, {f'textures {sizes}' if sizes else 'no texture'}>"
+        wears = f"textures {sizes}" if sizes else "no texture"
+        return f"<TexturedMesh: {len(self.mesh.faces):,} faces, {wears}>"
 
     def _repr_png_(self) -> bytes | None:
         from geometry.figures import pictures

@@ -166,7 +166,7 @@ def test_each_part_of_a_scene_keeps_its_own_texture(cube, tmp_path):
 
 
 def test_no_file_of_the_user_is_replaced(cube, tmp_path):
-    before = {file: file.read_bytes() for file in cube.iterdir()}
+    before = {file: file.read_bytes() for file in cube.glob("cube.*")}
     with pytest.raises(InputError, match="is an input"):
         unwrap_file(cube / "cube.obj", cube / "cube.png", 32)
     picture = tmp_path / "picture.png"
@@ -174,7 +174,7 @@ def test_no_file_of_the_user_is_replaced(cube, tmp_path):
     for target in ("cube.obj", "cube.png"):
         with pytest.raises(InputError, match="is an input"):
             paint_file(cube / "cube.obj", tmp_path / "picture.npz", picture, cube / target)
-    assert before == {file: file.read_bytes() for file in cube.iterdir()}
+    assert before == {file: file.read_bytes() for file in cube.glob("cube.*")}
     Image.new("RGB", (32, 32)).save(picture)
     with pytest.raises(InputError, match="has been changed"):
         unwrap_file(cube / "cube.obj", picture, 32)

@@ -52,7 +52,7 @@ def test_five_equal_pieces_are_all_shown(check_surface):
     assert "joined 5 pieces" in toric.surface.repairs
 
 
-@pytest.mark.parametrize("name", ["two_pieces"])
+@pytest.mark.parametrize("name", ["two_pieces", "grille49", "tube"])
 def test_labels_come_back(name):
     labels = np.loadtxt(INPUTS / f"{name}.txt", int)
     toric = geometry.flatten(INPUTS / f"{name}.obj")

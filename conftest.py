@@ -4,7 +4,16 @@ import importlib
 
 import pytest
 
-LEARNING_EXTRA = {"accelerate", "safetensors", "timm", "torch", "torchvision"}
+LEARNING_EXTRA = {
+    "accelerate",
+    "filelock",
+    "platformdirs",
+    "pooch",
+    "requests",
+    "safetensors",
+    "timm",
+    "torch",
+}
 
 
 def missing_extra(error):

@@ -30,7 +30,7 @@ class Shape:
     """A triangle soup that is ready for casting in any pose. Make one with `Shape.of`.
 
     Attributes:
-        vertices: (n, 3), about the surface's centroid, the farthest at distance one.
+        vertices: (n, 3), about the centroid of the surface or points, the farthest at distance one.
         faces: (m, 3) its triangles.
         hull: (h, 3) the triangles of its convex hull.
 
@@ -97,9 +97,11 @@ class Shape:
         soup = splats(points)
         # The hull is that of the points themselves, since the splats' corners stick out.
         outermost, hull = np.unique(_hull(points), return_inverse=True)
-        vertices = np.concatenate([soup.vertices, points[outermost]]) - _centroid(soup)
-        hull = hull.reshape(-1, 3) + len(soup.vertices)
-        return cls(_within_unit_ball(vertices), soup.faces.astype(np.int32), hull.astype(np.int32))
+        # The few corners outside the ball move onto it, so that a cloud is as large as its mesh would be.
+        corners = soup.vertices / np.maximum(np.linalg.norm(soup.vertices, axis=1, keepdims=True), 1)
+        vertices = np.concatenate([corners, points[outermost]])
+        hull = hull.reshape(-1, 3) + len(corners)
+        return cls(vertices, soup.faces.astype(np.int32), hull.astype(np.int32))
 
     def cast(
         self,

@@ -10,7 +10,10 @@ _OWNER_ONLY = 0o700
 
 def ensure_kernel_cache() -> None:
     """Point numba to a private temporary folder, if it can write neither in the package nor in the home."""
-    places = [os.environ.get("NUMBA_CACHE_DIR", ""), Path(__file__).with_name("__pycache__")]
+    places: list[str | Path] = [
+        os.environ.get("NUMBA_CACHE_DIR", ""),
+        Path(__file__).with_name("__pycache__"),
+    ]
     with suppress(RuntimeError):  # A user may have no home at all.
         places.append(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "numba"))
     if any(_is_writable(Path(place)) for place in places if place):

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from hurwitz.errors import InputError, require
+from hurwitz.errors import InputError, MissingExtra, require
 
 Job = TypeVar("Job")
 
-_JOB_FAULTS = (ValueError, ArithmeticError, RuntimeError, MemoryError, OSError)
+_JOB_FAULTS = (ValueError, ArithmeticError, RuntimeError, MemoryError, OSError, MissingExtra)
 """What bad data can raise. Anything else is a mistake in the program, and stops the batch."""
 
 _QUEUED_PER_THREAD = 8
@@ -80,7 +80,9 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     text = " ".join(str(error).split())
-    return text if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {text}"
+    return (
+        text if isinstance(error, InputError | OSError | MissingExtra) else f"{type(error).__name__}: {text}"
+    )
 
 
 def _attempt(function: Callable[[Job], Any], job: Job) -> tuple[Any, str | None]:

@@ -7,7 +7,6 @@ and the options, and a digest of the output. An output is trusted only if its re
 import hashlib
 import json
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -117,26 +116,69 @@ def output_paths(
     paths = list(dict.fromkeys(Path(source).absolute() for source in sources))
     stems = Counter(stem_of(path).casefold() for path in paths)
     place = Path(folder).absolute()
-    read = {Path(path).resolve() for path in (*paths, *inputs) if path is not None}
-    earlier = _earlier_outputs(place, suffix)
+    read = {os.path.realpath(path) for path in (*paths, *inputs) if path is not None}
+    earlier = _EarlierOutputs(place, suffix)
     targets: dict[Path, Path] = {}
     given: set[Path] = set()
+
+    def is_free(target: Path) -> bool:
+        return target not in given and read.isdisjoint(map(os.path.realpath, _files(target, beside)))
+
     for source in paths:
         stem = stem_of(source)
-        namesakes = earlier[stem.casefold()]
-        names = [target for target in namesakes if _belongs(target, source, options)]
-        taken = any(target.name.casefold() == (stem + suffix).casefold() for target in namesakes)
-        if stems[stem.casefold()] == 1 and not taken:
-            names.append(place / (stem + suffix))
-        usable = [
-            target
-            for target in names
-            if target not in given and read.isdisjoint(file.resolve() for file in _files(target, beside))
-        ]
-        digest = hashlib.sha256(bytes(source)).hexdigest()[:_PATH_DIGITS]
-        targets[source] = usable[0] if usable else place / f"{stem}-{digest}{suffix}"
-        given.add(targets[source])
+        target = next(filter(is_free, earlier.made_from(source, options)), None)
+        if target is None:
+            target = place / (stem + suffix)
+            if stems[stem.casefold()] > 1 or target.name.casefold() in earlier.names or not is_free(target):
+                digest = hashlib.sha256(bytes(source)).hexdigest()[:_PATH_DIGITS]
+                target = place / f"{stem}-{digest}{suffix}"
+        targets[source] = target
+        given.add(target)
     return targets
+
+
+class _EarlierOutputs:
+    """The outputs in a folder that have receipts, indexed by what they say of their sources.
+
+    A data set may give one stem to all its files, so no source is compared with each of its namesakes.
+    """
+
+    def __init__(self, folder: Path, suffix: str) -> None:
+        self.folder = folder
+        self.names: set[str] = set()
+        self._stems: set[str] = set()
+        self._targets: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+        for record in sorted((folder / RECEIPTS).glob(f"*{suffix}.json")):
+            target = folder / record.stem
+            receipt = read_receipt(target)
+            if "source" in receipt and target.exists():
+                self._add(target, receipt)
+
+    def _add(self, target: Path, receipt: dict[str, Any]) -> None:
+        owner = Path(str(receipt["source"]))
+        relative = str(receipt.get("relative"))
+        # Version 0.1 kept only the key, which also depends on the options.
+        content = str(receipt.get("content", receipt.get("key")))
+        clues = [("at", os.path.realpath(owner)), ("copied", relative, content)]
+        if not owner.exists():
+            clues += [("moved with the outputs", relative), ("moved", content)]
+        stem = stem_of(owner).casefold()
+        self.names.add(target.name.casefold())
+        self._stems.add(stem)
+        for clue in clues:
+            self._targets[stem, *clue].append(target)
+
+    def made_from(self, source: Path, options: Any) -> Iterator[Path]:
+        """The outputs that came from this source, here or before a move; the surest first."""
+        stem = stem_of(source).casefold()
+        yield from self._targets[stem, "at", os.path.realpath(source)]
+        if stem in self._stems and source.is_file() and os.access(source, os.R_OK):
+            relative = _relative(source, self.folder)
+            content = content_key(source)
+            yield from self._targets[stem, "copied", relative, content]
+            yield from self._targets[stem, "moved with the outputs", relative]
+            yield from self._targets[stem, "moved", content]
+            yield from self._targets[stem, "moved", content_key(source, options)]
 
 
 def naming(source: Path, error: str | None) -> str | None:
@@ -148,44 +190,9 @@ def _files(target: Path, beside: Sequence[str]) -> list[Path]:
     return [target, *map(target.with_suffix, beside)]
 
 
-def _earlier_outputs(folder: Path, suffix: str) -> dict[str, list[Path]]:
-    """The outputs that exist and have receipts, under each case-folded stem that they may have come from."""
-    outputs = defaultdict(list)
-    for receipt in sorted((folder / RECEIPTS).glob(f"*{suffix}.json")):
-        target = folder / receipt.stem
-        if not target.exists():
-            continue
-        name = target.name.removesuffix(suffix).casefold()
-        # Version 0.1 left the .gii of a .gii.gz in the stem.
-        for stem in {name, re.sub(rf"(\.gii)?(-[0-9a-f]{{{_PATH_DIGITS}}})?$", "", name)}:
-            outputs[stem].append(target)
-    return outputs
-
-
-def _belongs(target: Path, source: Path, options: Any) -> bool:
-    """Whether an earlier output was made from this source, here or where it was before a move."""
-    receipt = read_receipt(target)
-    owner = Path(str(receipt.get("source", source)))
-    if owner.resolve() == source.resolve():
-        return True
-    if not source.is_file():
-        return False
-    same_place = receipt.get("relative") == _relative(source, target)
-    if owner.exists():
-        # Only a copy of sources and outputs together leaves the first owner standing.
-        return same_place and _same_content(receipt, source, options)
-    return same_place or _same_content(receipt, source, options)
-
-
-def _same_content(receipt: dict[str, Any], source: Path, options: Any) -> bool:
-    if "content" in receipt:
-        return receipt["content"] == content_key(source)
-    return receipt.get("key") == content_key(source, options)  # Version 0.1 kept only this.
-
-
-def _relative(source: Path, target: Path) -> str:
+def _relative(source: Path, folder: Path) -> str:
     """The way from the outputs to the source, which stays the same when both move together."""
-    return os.path.relpath(source, target.parent) if source.drive == target.drive else str(source)
+    return os.path.relpath(source, folder) if source.drive == folder.drive else str(source)
 
 
 def _finished(source: Path, target: Path, options: Any, beside: Sequence[str]) -> Converted | None:
@@ -214,7 +221,7 @@ def _write_receipt(source: Path, target: Path, key: str, value: Any) -> None:
     receipt = {
         "format_version": RECEIPT_VERSION,
         "source": str(source),
-        "relative": _relative(source, target),
+        "relative": _relative(source, target.parent),
         "content": content_key(source),
         "key": key,
         "output": content_key(target),

@@ -95,3 +95,13 @@ def _walk(folder: Path, suffixes: tuple[str, ...], entered: frozenset[Path]) -> 
             yield from _walk(path, suffixes, entered | {real})
         elif path.name.lower().endswith(suffixes):
             yield path
+
+
+def distinct_files(paths: list[Path]) -> list[Path]:
+    """The paths in order, with only the shortest of those that linked folders make of one file."""
+    real_folders = {folder: folder.resolve() for folder in {path.parent for path in paths}}
+    shortest: dict[Path, Path] = {}
+    for path in sorted(paths, key=lambda path: len(path.parts)):
+        shortest.setdefault(real_folders[path.parent] / path.name, path)
+    kept = set(shortest.values())
+    return [path for path in paths if path in kept]

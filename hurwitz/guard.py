@@ -143,6 +143,8 @@ def _check_parents(path: Path) -> None:
     nearest = next((parent for parent in path.parents if parent.exists()), None)
     if nearest is not None and not nearest.is_dir():
         raise InputError(f"{nearest} is a file, where the output needs a folder")
+    if nearest is not None and not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest}: there is no permission to write in this folder")
 
 
 def is_mesh(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """Which columns of a table are its signal, and which row of the mesh each line is for."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +18,9 @@ _FEWEST_COUNTED = 4
 
 _FEWEST_MIXED = 8
 """In fewer rows than this, a measurement may well happen to be whole throughout."""
+
+_MOST_LISTED = 12
+"""Columns that a message names one by one."""
 
 _NUMBERING = r"(id|ids|index|idx|ind|no|nr|num|number)"
 _VERTEX_COUNTER = re.compile(rf"(vertex|vertices|vert|vtx|node|point|vtkoriginalpoint){_NUMBERING}?|vid")
@@ -64,12 +68,16 @@ def table_values(table: Table, field: str | None, read_as: Reading | None) -> Fo
         return Found(np.array([table.numbers(column)[0] for column in range(table.width)]), typed=False)
     chosen = _chosen(table, field) if field is not None else []
     others = [column for column in numeric if column not in chosen]
-    counters = _counters(table, others) if len(numeric) > 1 else []
+    counters = _counters(table, others) if table.width > 1 else []
     notes = []
     if not chosen:
-        chosen = [column for column in others if column not in counters] or [counters.pop()]
+        chosen = [column for column in others if column not in counters]
+        words = [column for column in range(table.width) if column not in numeric]
+        if not chosen and words:
+            raise table.error(f"{_titles(table, words)}: labels must be numbers, not names")
+        chosen = chosen or [counters.pop()]
         _refuse_doubtful(table, chosen, read_as)
-        if words := [column for column in range(table.width) if column not in numeric]:
+        if words:
             notes.append(f"passing over {_titles(table, words)}, with no numbers")
     values = np.column_stack([table.numbers(column) for column in chosen])
     if table.width > 1:
@@ -100,31 +108,34 @@ def _chosen(table: Table, field: str) -> list[int]:
 
 def _counters(table: Table, columns: list[int]) -> list[int]:
     """The columns that number the rows. The first decides their order."""
-    named = []
-    indices = []
-    for column in columns:
-        key = _key(table, column)
-        values = table.numbers(column)
-        numbers = row_numbers(values)
-        in_order = numbers is not None and (np.diff(numbers) == 1).all()
-        if table.names and (_place(key) or _COUNTER.fullmatch(key)):
-            if numbers is not None or (np.diff(values) > 0).all():
-                named.append(column)
-            elif not any(map(_place, (_key(table, other) for other in named))):
-                raise table.error(
-                    f"{_titles(table, [column])} should number the rows, but has gaps or repeats; give each "
-                    "vertex or face one row, or choose that column itself with --field"
-                )
-        elif column == 0 and (in_order or (table.names and _INDEX.fullmatch(key))):
-            if numbers is not None or (np.diff(values) > 0).all():
-                indices.append(column)
-        elif column == 0 and numbers is not None:
-            raise table.error(
-                f"{_titles(table, [column])} may say which vertex or face each row is for; if so, give it "
-                "the heading id, and if it is a value, choose it with --field"
-            )
-    named.sort(key=lambda column: _place(_key(table, column)) is None)
-    return named + indices
+
+    def is_complete(column: int) -> bool:
+        return row_numbers(table.numbers(column)) is not None
+
+    def rises(column: int) -> bool:
+        return bool((np.diff(table.numbers(column)) > 0).all())
+
+    named = [column for column in columns if _place(_key(table, column))]
+    named += [column for column in columns if _COUNTER.fullmatch(_key(table, column))]
+    counters = [column for column in named if is_complete(column) or rises(column)]
+    if named and not counters:
+        raise table.error(
+            f"{_titles(table, named[:1])} should number the rows, but has gaps or repeats; give each "
+            "vertex or face one row, or choose that column itself with --field"
+        )
+    if 0 in columns and 0 not in counters:
+        index = bool(table.names) and _INDEX.fullmatch(_key(table, 0)) is not None
+        signs = [is_complete(0), rises(0)]
+        if all(signs) or (index and any(signs)):
+            counters.append(0)
+    shuffled = [column for column in columns if column not in counters and is_complete(column)]
+    shuffled = [column for column in shuffled if not rises(column)]
+    if shuffled and not counters:
+        raise table.error(
+            f"{_titles(table, shuffled[:1])} may say which vertex or face each row is for; if so, give it "
+            "the heading id, and if it is the signal, choose it with --field"
+        )
+    return counters
 
 
 def _refuse_doubtful(table: Table, columns: list[int], read_as: Reading | None) -> None:
@@ -154,8 +165,8 @@ def _place(key: str) -> Place | None:
     return "faces" if _FACE_COUNTER.fullmatch(key) else None
 
 
-def _titles(table: Table, columns: "list[int] | range") -> str:
+def _titles(table: Table, columns: Sequence[int]) -> str:
     """Columns as `--field` names them."""
     titles = [repr(table.names[c]) if table.names and table.names[c] else str(c + 1) for c in columns]
-    shown = ", ".join(titles) if len(titles) <= 12 else f"{titles[0]} to {titles[-1]}"
+    shown = ", ".join(titles) if len(titles) <= _MOST_LISTED else f"{titles[0]} to {titles[-1]}"
     return f"column {shown}" if len(titles) == 1 else f"columns {shown}"

@@ -17,7 +17,7 @@ from geometry.io.solids import SOLID_FORMATS, read_solid
 from geometry.mesh import Mesh
 from hurwitz import authorship, guard
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, atomic, files_under
+from hurwitz.files import PathLike, atomic, distinct_files, files_under
 
 MeshLike: TypeAlias = Mesh | PathLike | Any
 """A Mesh, a path, a pair (vertices, faces), or an object with both attributes, such as a Trimesh."""
@@ -94,7 +94,7 @@ def mesh_files(paths: Sequence[PathLike], points: bool = False) -> list[Path]:
     found = []
     for path in map(Path, paths):
         if path.is_dir():
-            candidates = files_under(path, MESH_SUFFIXES + POINT_SUFFIXES)
+            candidates = distinct_files(files_under(path, MESH_SUFFIXES + POINT_SUFFIXES))
             found += [file for file in candidates if is_mesh_file(file, points)]
         else:
             found.append(path)
@@ -216,7 +216,7 @@ def as_geometry(shape: MeshLike) -> Mesh | Floats:
     return _checked(shape, polygons) if len(polygons.sizes) else polygons.points()
 
 
-def _as_polygons(shape: MeshLike) -> Polygons:
+def _as_polygons(shape: Any) -> Polygons:
     try:
         if hasattr(shape, "vertices"):
             # Open3D calls its faces triangles.

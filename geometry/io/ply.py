@@ -4,8 +4,9 @@ The mesh libraries refuse or misread polygons of mixed sizes that have further p
 """
 
 import re
+import struct
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,14 @@ _TYPES = {
     "float": "f4",
     "double": "f8",
 }
-_BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
+_BYTE_ORDERS: dict[str, Literal["=", "<", ">"]] = {
+    "ascii": "=",
+    "binary_little_endian": "<",
+    "binary_big_endian": ">",
+}
+
+_STRAY_BYTES = 16
+"""Bytes after the last element that are taken for an exporter's padding, whatever they are."""
 
 
 class _Property(NamedTuple):
@@ -54,7 +62,7 @@ def read_ply(path: Path) -> Polygons:
     offset = 0
     for element in elements:
         columns[element.name], offset = _read_element(element, body, offset)
-    if len(body) - offset > 2 * np.dtype(float).itemsize and body[offset:].strip(b"\0\r\n "):
+    if len(body) - offset > _STRAY_BYTES and body[offset:].strip(b"\0\r\n "):
         raise InputError("the file holds more than its header promises")
     nothing = _Columns({}, {})
     fields = columns.get("vertex", nothing).scalars
@@ -143,17 +151,14 @@ def _read_element(element: _Element, body: bytes, offset: int) -> tuple[_Columns
     return _columns(element, items, lengths), end
 
 
+def _counter(length: np.dtype | None) -> struct.Struct | None:
+    """What reads the length of a list; None for a single value."""
+    return None if length is None else struct.Struct(length.byteorder.replace("|", "=") + length.char)
+
+
 def _walk(element: _Element, body: bytes, offset: int) -> tuple[np.ndarray, np.ndarray, int]:
     """Where each property's items start in each row (rows, properties), how many it has, and the end."""
-    import struct
-
-    steps = [
-        (
-            p.stored.itemsize,
-            None if p.length is None else struct.Struct(p.length.str[0].replace("|", "=") + p.length.char),
-        )
-        for p in element.properties
-    ]
+    steps = [(p.stored.itemsize, _counter(p.length)) for p in element.properties]
     starts = []
     lengths = []
     for row in range(element.rows):

@@ -256,7 +256,7 @@ def _gifti_image(table: np.ndarray, labels: bool) -> Any:
         return gifti.GiftiImage(darrays=[gifti.GiftiDataArray(c.astype(np.float32), "none") for c in table.T])
     names = gifti.GiftiLabelTable()
     for key in np.unique(table).astype(int).tolist():
-        label = gifti.GiftiLabel(key)
+        label: Any = gifti.GiftiLabel(key)
         label.label = str(key)
         names.labels.append(label)
     arrays = [gifti.GiftiDataArray(column.astype(np.int32), "label") for column in table.T]

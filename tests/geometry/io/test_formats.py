@@ -172,6 +172,13 @@ def test_ply_polygons_whose_sizes_average_the_first_are_not_misread(tmp_path):
         read_mesh(path)
 
 
+def test_folders_that_link_to_each_other_list_each_mesh_once(tmp_path):
+    for name, other in "ab", "ba":
+        write_mesh(tmp_path / name / "mesh.off", as_mesh((PYRAMID, SIDES)))
+        (tmp_path / name / "link").symlink_to(tmp_path / other)
+    assert mesh_files([tmp_path]) == [tmp_path / "a" / "mesh.off", tmp_path / "b" / "mesh.off"]
+
+
 def test_a_glb_is_not_metallic(tmp_path):
     write_mesh(tmp_path / "a.glb", as_mesh((PYRAMID, SIDES)))
     assert b'"metallicFactor":0' in (tmp_path / "a.glb").read_bytes()

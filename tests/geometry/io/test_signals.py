@@ -108,6 +108,8 @@ def test_columns_ids_and_fields(name, text, options, expected, tmp_path):
         ("2 7\n0 5\n3 8\n1 6", {}, "column 1 may say which"),
         ("face,part\n0,5\n2,6\n2,7\n3,8", {}, "gaps or repeats"),
         ("x,label\n0.5,3\n1.5,4", {"field": "y"}, "no field 'y'.*'x', 'label'"),
+        ("face,part\n0,arm\n1,leg\n2,leg\n3,arm", {}, "column 'part': labels must be numbers"),
+        ("part,k\n7,2\n5,0\n8,3\n6,1", {"field": "part"}, "column 'k' may say which"),
         ("0.5\n1", {"read_as": "labels"}, "holds 0.5"),
         ("nan\nnan", {}, "every value is missing"),
     ],

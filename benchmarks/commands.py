@@ -21,7 +21,7 @@ from benchmarks.harness import COVERS, best_of, process
 from geometry import jobs, shapes
 from hurwitz.tabulation import generate
 from learning import cycles
-from learning.classification import retrieval
+from learning.benchmarks import retrieval
 
 
 def algebra_cases():

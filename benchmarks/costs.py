@@ -16,7 +16,7 @@ import learning
 from benchmarks.harness import best_of
 from learning import cycles
 from learning.cycles.experiments import correspondence, functional, views
-from learning.segmentation import recipes
+from learning.tasks import segmentation
 
 DEVICE, STEPS = ("cuda", 100) if torch.cuda.is_available() else ("cpu", 3)
 CHOICES = 3
@@ -37,7 +37,7 @@ def row(name, work, unit, rate):
 def humans(data, scratch):
     short = {"steps": STEPS, "epochs": 1, "votes": 1, "maps": 2, "cache": scratch}
     facts = learning.train(data / "human_sig17_samples", "paper", scratch / "run", **short)["training"]
-    schedule = recipes.PRESETS["paper"].schedule
+    schedule = segmentation.PRESETS["paper"].schedule
     row("`humans`", schedule.steps * schedule.batch, "images", facts["examples_per_second"])
 
 

@@ -17,8 +17,8 @@ from geometry import Mesh
 from geometry.io import read_mesh
 from geometry.sphere import Shape, raycast, sphere_grid
 from geometry.sphere.signal import RADIUS
-from learning.classification import retrieval
-from learning.classification.layouts import shrec17_table
+from learning.benchmarks import retrieval
+from learning.benchmarks.retrieval import shrec17_table
 
 CLOUD_POINTS = 1024
 SHREC17_CLASSES = 55

@@ -14,10 +14,9 @@ from torch import nn
 import geometry
 import learning
 from benchmarks.harness import best_of
-from learning.segmentation import networks
-from learning.segmentation.recipes import PRESETS
-from learning.training.processes import accelerator, autocast
-from learning.training.trainer import on_device
+from learning.nn import unets
+from learning.tasks.segmentation import PRESETS
+from learning.training.processes import accelerator, autocast, on_device
 
 STEPS = 50
 
@@ -38,7 +37,7 @@ def padding():
     """A pass of the quick preset's U-Net, beside zero padding and torch's circular padding."""
     image, times = torch.randn(8, 64, 64, 49, device=accelerator().device).permute(0, 3, 1, 2), {}
     for mode in ("zeros", "circular", "make_periodic"):
-        network = on_device(networks.build("unet", PRESETS["quick"].widths, 49, 8, False)[0])
+        network = on_device(unets.unet("unet", PRESETS["quick"].widths, 49, 8, False)[0])
         if mode == "make_periodic":
             learning.make_periodic(network)
         for layer in network.modules():

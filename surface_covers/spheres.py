@@ -63,9 +63,9 @@ def retrieve(run: Path, mesh: Path, count: int) -> None:
     """List the shapes of a classification run that are nearest to a mesh: name, class, similarity."""
     for module in ("torch", "timm", "accelerate"):
         require(module, "learning")
-    from learning.classification import search
+    import learning
 
-    for neighbour in search.retrieve(run, mesh, count):
+    for neighbour in learning.retrieve(run, mesh, count):
         click.echo(f"{neighbour.name}\t{neighbour.label}\t{neighbour.similarity:.3f}")
 
 
@@ -74,7 +74,7 @@ def retrieve(run: Path, mesh: Path, count: int) -> None:
 @click.option("--labels", type=EXISTING, required=True, help="SHREC17's all.csv, or one split's table.")
 def score(lists: Path, labels: Path) -> None:
     """Score a folder of SHREC17 ranked lists, such as METHOD/test_perturbed, by the official rules."""
-    from learning.classification.retrieval import score_lists
+    from learning.benchmarks.retrieval import score_lists
 
     click.echo(json.dumps(score_lists(lists, labels), indent=1))
 

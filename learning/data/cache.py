@@ -1,229 +1,242 @@
-"""Toric maps of mesh files, kept on disk under a digest of the file's content and the cover.
+"""The one cache: named arrays, kept under a digest of everything that they depend on.
 
-What is kept is a face and weights for each pixel, not an image. Features, rotations, scales and
-shifts are applied as an example is loaded.
+An entry is the safetensors file ROOT/KIND/KEY.arrays. It carries a checksum, so a damaged entry counts
+as missing and is made again.
 """
 
+import hashlib
+import json
 import os
+import re
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import lru_cache, partial
-from itertools import islice, permutations
-from math import factorial
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
-from safetensors.numpy import load_file, save
-from scipy.sparse import csr_array
+import platformdirs
 
-import geometry
-from geometry.arrays import Ints
-from geometry.cover.gluings import parse_cover
-from geometry.simplify import Simplified, simplify
-from hurwitz import batch
-from hurwitz.batch_files import content_key
-from hurwitz.errors import InputError, TooLarge
+from geometry.mesh import Mesh
+from hurwitz.authorship import content_key
+from hurwitz.errors import InputError, TooLarge, require
 from hurwitz.files import PathLike, write_file
-from learning.data.features import FEATURE_VERSION, reshaped, vertex_features
 
-CACHE_VERSION = 2
-MAX_SIZE = 2048
-WEIGHT_UNIT = 1 / 65535
-_NEGLIGIBLE = 0.03
-"""A pixel is left out of a face's lift if it has less than this share of the largest weight."""
+Arrays = dict[str, np.ndarray]
+
+GIGABYTE = 10**9
+DEFAULT_LIMIT = 20
+"""In gigabytes: room for every `quick` and `cpu` preset's data at once."""
+
+_CHECKSUM = "checksum"
+_LEASES = ".in-use"
+_ENTRY = re.compile(
+    r"[\w-]+/[0-9a-f]{32}\.arrays"
+    # Version 0.1's entries are never read, but they are counted and evicted.
+    r"|maps/[0-9a-f]{32}/(form|raster|lift)-\d+|soups/[0-9a-f]{32}"
+)
+"""The cache may share a folder with a user's files. Only paths like these are ever deleted."""
+
+_SMALL_FILE = 250_000
+"""In bytes. Loading a smaller file is mostly overhead, so its arrays stay in memory."""
+_FILES_IN_MEMORY = 4096
 
 
-@dataclass(frozen=True)
-class Cover:
-    """How meshes become toric images.
+def digest(*parts: Any) -> str:
+    """A key of 32 digits for arrays, and for values that are JSON or have a faithful `str`.
 
-    Attributes:
-        gluing: A ramification type, permutations in cycle notation, or "auto" to follow each mesh's limbs.
-        size: Pixels along a side.
-        variation: How a mesh's maps differ: by the seed of `flatten`, or by the order of the branch points.
+    >>> digest(np.arange(3), "version", 1) == digest(np.arange(3), "version", 2)
+    False
+    """
+    total = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            total.update(f"{part.dtype}{part.shape}".encode())
+            total.update(part.tobytes())
+        else:
+            total.update(json.dumps([part], sort_keys=True, default=str).encode())
+    return total.hexdigest()[:32]
+
+
+def mesh_key(mesh: PathLike | Mesh | np.ndarray) -> str:
+    """A key for the bytes of a mesh file, or for the arrays of a mesh or a point cloud in memory."""
+    if isinstance(mesh, np.ndarray):
+        return digest(mesh)
+    return digest(mesh.vertices, mesh.faces) if isinstance(mesh, Mesh) else content_key(mesh)
+
+
+@dataclass(frozen=True, eq=False)
+class Cache:
+    """Prepared data, on disk under `root` or, where that is None, in this process's memory.
+
+    Examples:
+        >>> cache = Cache.in_memory()
+        >>> cache.fetch("squares", digest(3), lambda: {"values": np.arange(3) ** 2})
+        {'values': array([0, 1, 4])}
     """
 
-    gluing: str = "[[1^5,5]^5]"
-    method: Literal["balanced", "harmonic"] = "balanced"
-    branch_points: Literal["auto", "extremities", "farthest"] = "auto"
-    size: int = 64
-    variation: Literal["seeds", "orders"] = "seeds"
+    root: Path | None
+    _memory: dict[tuple[str, str], Arrays] = field(default_factory=dict, repr=False)
 
-    def __post_init__(self) -> None:
-        if not 0 < self.size <= MAX_SIZE:
-            raise TooLarge(f"size must be from 1 to {MAX_SIZE}, not {self.size}")
+    @classmethod
+    def at(cls, folder: PathLike | None = None) -> "Cache":
+        """The cache in a folder: by default $COVERS_CACHE, or else the platform's folder for caches."""
+        usual = platformdirs.user_cache_path("surface-covers", appauthor=False)
+        return cls(Path(folder or os.environ.get("COVERS_CACHE") or usual).absolute())
 
-    def resolved(self) -> "Cover":
-        """This cover with its type or gluing checked, and spelled in the standard way."""
-        if self.gluing == "auto":
-            return self
-        geometry.as_gluing(self.gluing)
-        return replace(self, gluing=str(parse_cover(self.gluing)))
+    @classmethod
+    def in_memory(cls) -> "Cache":
+        """A cache that writes nothing, for shapes that are seen once."""
+        return cls(None)
 
+    def fetch(self, kind: str, key: str, make: Callable[[], Mapping[str, np.ndarray]]) -> Arrays:
+        """An entry's arrays. `make` is called only if the entry is missing or damaged."""
+        if not self.holds(kind, key):
+            self.store(kind, key, make())
+        return self.load(kind, key)
 
-@dataclass(frozen=True)
-class Shape:
-    """A mesh file's entry in the cache. Its maps and its forms are numbered from 0.
-
-    Form 0 is the mesh itself. The others have its faces and maps, but other proportions.
-    """
-
-    source: Path
-    folder: Path
-    size: int
-
-    def arrays(self, form: int = 0) -> dict[str, np.ndarray]:
-        """Each feature by name, the surface's `faces`, and the `donor` input triangle of each face."""
-        return _load(f"{self.folder}/form-{form}")
-
-    def raster(self, number: int) -> tuple[Ints, Ints]:
-        """Each pixel's face (N * N,), and its corners' weights (N * N, 3) in units of `WEIGHT_UNIT`."""
-        parts = _load(f"{self.folder}/raster-{number}")
-        return parts["face"].ravel(), parts["weights"].reshape(-1, 3)
-
-    def lift(self, number: int) -> csr_array:
-        """The (input triangles, N * N) matrix that takes a map's image back to the faces."""
-        parts = _load(f"{self.folder}/lift-{number}")
-        shape = len(parts["starts"]) - 1, self.size**2
-        return csr_array((parts["weights"], parts["pixels"], parts["starts"]), shape)
-
-
-_recall = lru_cache(4096)(load_file)
-
-
-def _load(path: str) -> dict[str, np.ndarray]:
-    """A file's arrays, which must not be changed. Small files, which are mostly overhead, stay in memory."""
-    return (_recall if os.stat(path).st_size < 250_000 else load_file)(path)  # noqa: PTH116
-
-
-def default_cache() -> Path:
-    """$COVERS_CACHE, or surface-covers in the user's cache folder."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("COVERS_CACHE") or home / "surface-covers")
-
-
-def prepare(
-    sources: Sequence[PathLike],
-    cover: Cover,
-    maps: int = 1,
-    lifts: int = 0,
-    forms: int = 1,
-    *,
-    cache: PathLike | None = None,
-    workers: int = 0,
-    scheduler: str | None = None,
-) -> Iterator[batch.Outcome[Path]]:
-    """Give each mesh `maps` maps, the first `lifts` with a lift, and `forms` forms. Values are `Shape`s."""
-    cover, root = cover.resolved(), Path(cache or default_cache()).absolute() / "maps"
-    options = asdict(cover), CACHE_VERSION, FEATURE_VERSION, geometry.MAP_VERSION
-    shapes: dict[Path, Shape] = {}
-    unreadable: dict[Path, str] = {}
-    for source in map(Path, sources):
+    def holds(self, kind: str, key: str) -> bool:
+        """Whether the entry is there and whole. Asking counts as using it."""
+        if self.root is None:
+            return (kind, key) in self._memory
+        path = self._path(kind, key)
         try:
-            shapes[source] = Shape(source.absolute(), root / content_key(source, options), cover.size)
-        except OSError as error:
-            unreadable[source] = batch.describe(error)
-    wanted = {"raster": maps, "lift": lifts, "form": forms}
-    missing = {shape: _missing(shape, wanted) for shape in shapes.values()}
-    jobs = [shape for shape, parts in missing.items() if any(parts.values())]
-    if jobs:
-        _check_space(root, sum(len(parts["raster"]) for parts in missing.values()) * cover.size**2 * 10)
-    work = partial(_fill, cover, wanted)
-    # Starting workers takes longer than a few maps do.
-    workers = workers if len(jobs) * maps > 16 else 1
-    outcomes = batch.run(work, jobs, workers=workers, scheduler=scheduler, label="flattening")
-    failed = {outcome.job: outcome.error for outcome in outcomes if outcome.error}
-    for source in map(Path, sources):
-        if fault := unreadable.get(source) or failed.get(shapes[source]):
-            yield batch.Outcome(source, error=fault if source.name in fault else f"{source}: {fault}")
+            arrays = _read(path)
+        except (OSError, require("safetensors", "learning").SafetensorError):
+            return False
+        with suppress(OSError):  # A shared cache may be read-only.
+            os.utime(path)
+        checksum = arrays.pop(_CHECKSUM, None)
+        return np.array_equal(checksum, _checksum(arrays))  # type: ignore[arg-type]
+
+    def load(self, kind: str, key: str) -> Arrays:
+        """The arrays of an entry that the cache holds. They must not be changed."""
+        if self.root is None:
+            return self._memory[kind, key]
+        path = self._path(kind, key)
+        read = _recall if os.stat(path).st_size < _SMALL_FILE else _read  # noqa: PTH116
+        return {name: array for name, array in read(path).items() if name != _CHECKSUM}
+
+    def store(self, kind: str, key: str, arrays: Mapping[str, np.ndarray]) -> None:
+        """Write an entry, atomically."""
+        plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        if self.root is None:
+            self._memory[kind, key] = plain
         else:
-            yield batch.Outcome(source, shapes[source])
+            save = require("safetensors.numpy", "learning").save
+            write_file(self._path(kind, key), save(plain | {_CHECKSUM: _checksum(plain)}))
+
+    def require_space(self, needed: int) -> None:
+        """Refuse at once if so many more bytes would not fit on the disk."""
+        if self.root is None:
+            return
+        self.root.mkdir(parents=True, exist_ok=True)
+        free = shutil.disk_usage(self.root).free
+        if needed > free:
+            raise TooLarge(
+                f"the data needs {needed / GIGABYTE:.1f} GB, but {self.root} has "
+                f"{free / GIGABYTE:.1f} GB free; use --cache"
+            )
+
+    def sizes(self) -> dict[str, list[int]]:
+        """For each kind of entry, the bytes of each."""
+        sizes: dict[str, list[int]] = {}
+        for name, status in self._entries():
+            sizes.setdefault(name.partition("/")[0], []).append(status.st_size)
+        return sizes
+
+    @contextmanager
+    def in_use(self) -> Iterator["Cache"]:
+        """Keep what the block uses from being evicted, by any process; then `trim` the rest."""
+        limit = size_limit()
+        if self.root is None:
+            yield self
+            return
+        lease = self.root / _LEASES / os.urandom(8).hex()
+        lease.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with require("filelock", "learning").FileLock(lease.with_suffix(".lock")):
+                lease.touch()
+                yield self
+                self.trim(limit)
+        finally:
+            _remove_lease(lease)
+
+    def trim(self, limit: int) -> int:
+        """Evict the least recently used entries until `limit` bytes remain, and return the bytes freed.
+
+        Entries that have been used since a job that is still running began are spared.
+        """
+        if self.root is None:
+            return 0
+        entries = sorted(self._entries(), key=lambda entry: entry[1].st_mtime)
+        excess = sum(status.st_size for _, status in entries) - limit
+        spared_from = min(_running_since(self.root / _LEASES), default=np.inf)
+        freed = 0
+        for name, status in entries:
+            if freed >= excess or status.st_mtime >= spared_from:
+                break
+            path = self.root / name
+            path.unlink(missing_ok=True)
+            freed += status.st_size
+            with suppress(OSError):
+                path.parent.rmdir()  # It goes only if it is empty.
+        return freed
+
+    def _path(self, kind: str, key: str) -> str:
+        # Text, because pathlib takes longer than the lookup of a small entry.
+        return f"{self.root}/{kind}/{key}.arrays"
+
+    def _entries(self) -> Iterator[tuple[str, os.stat_result]]:
+        if self.root is None:
+            return
+        for path in (*self.root.glob("*/*"), *self.root.glob("maps/*/*")):
+            name = path.relative_to(self.root).as_posix()
+            if _ENTRY.fullmatch(name):
+                with suppress(FileNotFoundError):  # Another process may be trimming too.
+                    yield name, path.stat()
 
 
-def all_shapes(outcomes: Iterator[batch.Outcome[Path]]) -> list[Shape]:
-    """The values of a batch, or one error that names its failures."""
-    results = list(outcomes)
-    if errors := [outcome.error for outcome in results if outcome.error]:
-        more = f" (and {len(errors) - 3} more)" if len(errors) > 3 else ""
-        raise InputError("; ".join(errors[:3]) + more)
-    return [outcome.value for outcome in results]
+def size_limit() -> int:
+    """The bytes that the cache may keep: $COVERS_CACHE_LIMIT gigabytes, or else `DEFAULT_LIMIT`."""
+    text = os.environ.get("COVERS_CACHE_LIMIT") or str(DEFAULT_LIMIT)
+    if not re.fullmatch(r"\d+\.?\d*|\.\d+", text):
+        raise InputError(f"COVERS_CACHE_LIMIT must be a number of gigabytes, not {text!r}")
+    return int(float(text) * GIGABYTE)
 
 
-def _check_space(root: Path, needed: int) -> None:
-    root.mkdir(parents=True, exist_ok=True)
-    if needed > (free := shutil.disk_usage(root).free):
-        raise TooLarge(
-            f"the maps need {needed / 1e9:.1f} GB, but {root} has {free / 1e9:.1f} GB free; use --cache"
-        )
+def _read(path: str) -> Arrays:
+    return require("safetensors.numpy", "learning").load_file(path)
 
 
-def _missing(shape: Shape, wanted: dict[str, int]) -> dict[str, set[int]]:
-    """The numbers of the files of each kind that are not yet there."""
-    held = {path.name for path in shape.folder.glob("*")}
-    return {kind: {n for n in range(count) if f"{kind}-{n}" not in held} for kind, count in wanted.items()}
+_recall = lru_cache(_FILES_IN_MEMORY)(_read)
 
 
-def _fill(cover: Cover, wanted: dict[str, int], shape: Shape) -> None:
-    missing, rule = _missing(shape, wanted), None if cover.branch_points == "auto" else cover.branch_points
-    given = geometry.read_mesh(shape.source)
-    simple = _simplified(given, cover.size)
-    best = geometry.flatten(
-        simple.mesh if simple else given, cover.gluing, method=cover.method, branch_points=rule
-    )
-    donor = simple.donor_face[best.surface.donor_face] if simple else best.surface.donor_face
-    flatten = partial(geometry.flatten, best.surface, cover.gluing, method=cover.method)
-    topology = {"faces": best.mesh.faces.astype(np.int32), "donor": donor.astype(np.int32)}
-    for form in missing["form"]:
-        mesh = (
-            reshaped(best.mesh, zlib.crc32(best.mesh.faces.tobytes() + best.mesh.vertices.tobytes()) + form)
-            if form
-            else best.mesh
-        )
-        store(shape.folder / f"form-{form}", vertex_features(mesh) | topology)
-    for number in missing["raster"] | missing["lift"]:
-        if not number:
-            toric = best
-        elif cover.variation == "seeds":
-            toric = flatten(branch_points=rule, seed=number)
+def _checksum(arrays: Arrays) -> np.ndarray:
+    total = 0
+    for name, array in sorted(arrays.items()):
+        total = zlib.crc32(f"{name}{array.dtype}{array.shape}".encode(), total)
+        total = zlib.crc32(array.ravel(), total)
+    return np.array([total], np.int64)
+
+
+def _running_since(leases: Path) -> Iterator[float]:
+    """When each running job began. The system frees a killed job's lock, and its lease is then removed."""
+    for lease in leases.glob("?" * 16):
+        filelock = require("filelock", "learning")
+        try:
+            with filelock.FileLock(lease.with_suffix(".lock"), timeout=0):
+                pass
+        except filelock.Timeout:
+            with suppress(FileNotFoundError):
+                yield lease.stat().st_mtime
         else:
-            toric = flatten(branch_points=_reordered(best.branch_points, number))
-        raster = toric.raster(cover.size)
-        weights = np.rint(raster.weights.clip(0, 1) / WEIGHT_UNIT).astype(np.uint16)
-        store(shape.folder / f"raster-{number}", {"face": raster.face, "weights": weights})
-        if number in missing["lift"]:
-            lift = toric.lift_matrix(cover.size, "vertices" if simple else "faces")
-            lift = _pruned(simple.to_input @ _pruned(lift) if simple else lift)
-            parts = {"weights": lift.data, "pixels": lift.indices, "starts": lift.indptr}
-            store(shape.folder / f"lift-{number}", parts)
+            _remove_lease(lease)
 
 
-def _simplified(mesh: geometry.Mesh, size: int) -> Simplified | None:
-    """A mesh with three faces a pixel, in place of one that has over twice as many."""
-    faces = 3 * max(size, 64) ** 2
-    if len(mesh.faces) <= 2 * faces:
-        return None
-    return simplify(mesh, geometry.repair.to_surface(mesh), faces // 2)
-
-
-def _reordered(points: Ints, number: int) -> list[int]:
-    """The points in their `number`th order. A large prime stride makes successive orders unlike."""
-    orders = permutations(points.tolist())
-    return list(next(islice(orders, number * 7919 % factorial(min(len(points), 8)), None)))
-
-
-def _pruned(lift: csr_array) -> csr_array:
-    lift = csr_array(lift, dtype=np.float32)
-    lift.sum_duplicates()
-    largest = np.maximum.reduceat(lift.data, lift.indptr[:-1])
-    lift.data[lift.data < _NEGLIGIBLE * np.repeat(largest, np.diff(lift.indptr))] = 0
-    lift.eliminate_zeros()
-    weights = lift.data / np.repeat(lift.sum(axis=1), np.diff(lift.indptr))
-    return csr_array((weights, lift.indices.astype(np.int32), lift.indptr.astype(np.int32)), lift.shape)
-
-
-def store(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
-    """Write arrays as a safetensors file."""
-    write_file(path, save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
+def _remove_lease(lease: Path) -> None:
+    lease.unlink(missing_ok=True)
+    lease.with_suffix(".lock").unlink(missing_ok=True)

@@ -42,7 +42,7 @@ _TIPS = 5
 _WALL_POINTS = 1024
 
 
-def vertex_features(mesh: Mesh) -> dict[str, Floats]:
+def vertex_features(mesh: Mesh, names: typing.Sequence[Feature] = FEATURES) -> dict[str, Floats]:
     """Every feature of a closed connected mesh, each (n, channels) float32."""
     unit = _unit(mesh)
     stiffness, areas = cotangent_matrix(unit)
@@ -64,7 +64,7 @@ def vertex_features(mesh: Mesh) -> dict[str, Floats]:
         ),
         "girth": _girth(unit, from_tips),
     }
-    return {name: np.ascontiguousarray(feature, np.float32) for name, feature in features.items()}
+    return {name: np.ascontiguousarray(features[name], np.float32) for name in names}
 
 
 def reshaped(mesh: Mesh, seed: int) -> Mesh:

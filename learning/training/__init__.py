@@ -1,1 +1,1 @@
-"""The trainer, its settings and the run folder."""
+"""What every task shares: settings, the runner, the trainer and the run folder."""

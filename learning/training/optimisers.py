@@ -10,26 +10,38 @@ from learning.training.processes import autocast
 from learning.training.settings import Schedule
 
 MOMENTUM = 0.95
+SGD_MOMENTUM = 0.9
+"""That of the authors' code."""
+WARM_UP = 0.05
+"""The share of the steps over which the rate rises."""
+
+_NARROW = 8
+"""A matrix with no more rows or columns than this, such as a head or a stem, is left to AdamW."""
+_ADAMW_STEP = 0.2
+"""The usual root mean square of an entry of AdamW's step, at a rate of one."""
+_ITERATIONS = 5
 _QUINTIC = 3.4445, -4.775, 2.0315
 """An odd polynomial whose fifth iterate takes every singular value that matters to about one."""
 
 
 def build_optimiser(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
+    """The schedule's optimiser. Biases and the gains of norms do not decay."""
     groups: list[dict[str, Any]] = [
         {"params": [p for p in model.parameters() if p.ndim > 1], "weight_decay": schedule.weight_decay},
         {"params": [p for p in model.parameters() if p.ndim <= 1], "weight_decay": 0.0},
     ]
     if schedule.optimiser == "sgd":
-        return torch.optim.SGD(groups, schedule.rate, momentum=0.9)
+        return torch.optim.SGD(groups, schedule.rate, momentum=SGD_MOMENTUM)
     if schedule.optimiser == "muon":
         return Muon(groups, schedule.precision)
     return (torch.optim.AdamW if schedule.optimiser == "adamw" else torch.optim.Adam)(groups, fused=True)
 
 
 def learning_rate(schedule: Schedule, step: int) -> float:
+    """rate * decay^epoch, or without a decay a linear warm-up under half a cosine."""
     if schedule.decay:
         return schedule.rate * schedule.decay ** (step * schedule.epochs // schedule.steps)
-    warmth = min((step + 1) / (0.05 * schedule.steps), 1)
+    warmth = min((step + 1) / (WARM_UP * schedule.steps), 1)
     return schedule.rate * warmth * (1 + math.cos(math.pi * step / schedule.steps)) / 2
 
 
@@ -37,7 +49,7 @@ class Muon(torch.optim.AdamW):
     """Orthogonalised momentum for weight matrices (Jordan et al., 2024), and AdamW for the rest.
 
     Steps are scaled to AdamW's size, so the two share a rate. The Muons of torch and timm always
-    multiply in bfloat16, which is several times slower on a CPU without it.
+    multiply in bfloat16, which is over ten times slower on a CPU without it (benchmarks/training.py).
     """
 
     def __init__(self, groups: list[dict[str, Any]], precision: str) -> None:
@@ -48,27 +60,30 @@ class Muon(torch.optim.AdamW):
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for weight in group["params"]:
-                if weight.grad is None or weight.ndim < 2 or min(weight.shape[:2]) <= 8:
+                if weight.grad is None or weight.ndim < 2 or min(weight.shape[:2]) <= _NARROW:
                     continue
                 if not (state := self.state[weight]):
                     state["momentum_buffer"] = torch.zeros_like(weight)
-                momentum = state["momentum_buffer"]
-                ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
+                momentum = state["momentum_buffer"].lerp_(weight.grad, 1 - MOMENTUM)
+                ahead = weight.grad.lerp(momentum, MOMENTUM).flatten(1)  # Nesterov's look ahead.
                 with autocast(self.precision):
                     update = orthogonalised(ahead).reshape(weight.shape)
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(update, alpha=group["lr"] * 0.2 * max(ahead.shape) ** 0.5)
+                weight.sub_(update, alpha=group["lr"] * _ADAMW_STEP * max(ahead.shape) ** 0.5)
                 weight.grad = None  # so that AdamW passes over it
         super().step()
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """Roughly the nearest matrix whose singular values are one, by Newton-Schulz iteration."""
+    """Roughly the nearest matrix whose singular values are one, by Newton-Schulz iteration.
+
+    X <- a X + (b G + c G G) X, where G = X X^T and (a, b, c) is `_QUINTIC`.
+    """
     if len(matrix) > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     linear, cubic, quintic = _QUINTIC
     matrix = matrix / (matrix.norm() + 1e-7)
-    for _ in range(5):
+    for _ in range(_ITERATIONS):
         gram = matrix @ matrix.T
         matrix = matrix.addmm(gram.addmm(gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear)
     return matrix

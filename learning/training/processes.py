@@ -1,20 +1,20 @@
 """The device and, under torchrun, the group of processes. Alone, a process is a group of one."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 from accelerate.utils import gather_object
-from torch import Tensor, distributed
-from torch.nn import functional
-from torch.overrides import TorchFunctionMode
+from torch import nn
 
-Item = TypeVar("Item")
+Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_MOST_LOADERS = 6
+"""Enough to feed a GPU."""
 
 
 @cache
@@ -35,57 +35,32 @@ def autocast(precision: str = "auto") -> torch.autocast:
     return torch.autocast(device, torch.bfloat16, precision == "bf16" or (precision == "auto" and native))
 
 
-def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def spread(function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """Share a map among the processes; each gets all the results, in order."""
-    rank, count = accelerator().process_index, accelerator().num_processes
-    share = items[len(items) * rank // count : len(items) * (rank + 1) // count]
-    return gather_object([function(item) for item in share])
+    rank = accelerator().process_index
+    count = accelerator().num_processes
+    share = jobs[len(jobs) * rank // count : len(jobs) * (rank + 1) // count]
+    return gather_object([function(job) for job in share])
 
 
-def whole_batch_statistics() -> AbstractContextManager[Any]:
-    """Within this context, batch normalisation sees the batches of all the processes as one."""
-    return _SharedNorm() if accelerator().num_processes > 1 else nullcontext()
+def on_device(network: nn.Module) -> nn.Module:
+    """Move a network to this process's device, in the layout that convolves fastest."""
+    return network.to(accelerator().device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-class _SharedNorm(TorchFunctionMode):
-    """Torch's SyncBatchNorm runs only on GPUs, and drops the activation of timm's fused layers."""
+def with_shared_norms(network: nn.Module) -> nn.Module:
+    """On several GPUs, let batch normalisation see all their batches as one. Torch cannot on CPUs."""
+    if accelerator().num_processes == 1 or accelerator().device.type != "cuda":
+        return network
+    from timm.layers import convert_sync_batchnorm  # Torch's own drops the activation of fused layers.
 
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        shared = func is functional.batch_norm and kwargs["training"]
-        return (_shared_norm if shared else func)(*args, **(kwargs or {}))
-
-
-class _Mean(torch.autograd.Function):
-    """The mean over processes, which is its own adjoint."""
-
-    @staticmethod
-    def forward(ctx: Any, values: Tensor) -> Tensor:
-        total = values.clone(memory_format=torch.contiguous_format)
-        distributed.all_reduce(total)
-        return total / distributed.get_world_size()
-
-    backward = forward
+    return convert_sync_batchnorm(network)
 
 
-def _shared_norm(
-    input: Tensor,
-    running_mean: Tensor | None,
-    running_var: Tensor | None,
-    weight: Tensor | None,
-    bias: Tensor | None,
-    training: bool,
-    momentum: float,
-    eps: float,
-) -> Tensor:
-    values = input.float().movedim(1, -1)
-    others = tuple(range(values.ndim - 1))
-    mean = _Mean.apply(values.mean(others))
-    centred = values - mean
-    variance = _Mean.apply(centred.square().mean(others))
-    if running_mean is not None and running_var is not None:
-        count = values.numel() // len(mean) * distributed.get_world_size()
-        running_mean.lerp_(mean.detach(), momentum)
-        running_var.lerp_(variance.detach() * count / (count - 1), momentum)
-    scale = (variance + eps).rsqrt()
-    output = centred * (scale if weight is None else scale * weight)
-    return (output if bias is None else output + bias).movedim(-1, 1).to(input.dtype)
+def loader_workers(cores: int, local_processes: int) -> int:
+    """The processes that load batches for each GPU of a node.
+
+    >>> loader_workers(cores=64, local_processes=4), loader_workers(cores=4, local_processes=8)
+    (6, 0)
+    """
+    return min(max(cores // local_processes - 1, 0), _MOST_LOADERS)

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from hurwitz.errors import InputError
 
-Recipe = TypeVar("Recipe")
+Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True)
@@ -37,23 +37,33 @@ class Schedule:
 
 
 def require_positive(recipe: object, *names: str) -> None:
+    """Refuse a recipe in which one of these fields is not above zero."""
     for name in names:
         if not getattr(recipe, name) > 0:
             raise InputError(f"{name} must be positive, not {getattr(recipe, name)}")
 
 
-def choose(presets: Mapping[str, Recipe], preset: str, **settings: Any) -> Recipe:
-    """A preset with some fields changed. A name reaches into nested dataclasses: `steps=100`."""
+def choose(presets: Mapping[str, Settings], preset: str, **settings: Any) -> Settings:
+    """A preset with some fields changed. A name reaches into nested dataclasses.
+
+    >>> choose({"quick": Schedule(steps=100)}, "quick", batch=4).batch
+    4
+    """
     if preset not in presets:
         raise InputError(f"no preset {preset!r}; choose from {', '.join(presets)}")
-    known = settings_of(presets[preset])
+    return changed(presets[preset], settings)
+
+
+def changed(recipe: Settings, settings: Mapping[str, Any]) -> Settings:
+    """A recipe with some fields changed, each checked against its annotation."""
+    known = settings_of(recipe)
     if unknown := [name for name in settings if name not in known]:
         raise InputError(f"no setting {unknown[0]!r}; choose from {', '.join(known)}")
-    return _replace(presets[preset], settings)
+    return _replace(recipe, settings)
 
 
 def settings_of(recipe: Any) -> dict[str, Any]:
-    """Every field of a recipe by name; `choose` takes them back."""
+    """Every field of a recipe by name; `changed` takes them back."""
     settings: dict[str, Any] = {}
     for field in dataclasses.fields(recipe):
         value = getattr(recipe, field.name)
@@ -62,19 +72,24 @@ def settings_of(recipe: Any) -> dict[str, Any]:
 
 
 def _replace(recipe: Any, settings: Mapping[str, Any]) -> Any:
+    hints = typing.get_type_hints(type(recipe))
     changes = {}
-    for name, hint in typing.get_type_hints(type(recipe)).items():
-        if dataclasses.is_dataclass(hint):
-            changes[name] = _replace(getattr(recipe, name), settings)
-        elif name in settings:
-            changes[name] = _checked(name, settings[name], hint)
+    for field in dataclasses.fields(recipe):
+        value = getattr(recipe, field.name)
+        if dataclasses.is_dataclass(value):
+            changes[field.name] = _replace(value, settings)
+        elif field.name in settings:
+            changes[field.name] = _checked(field.name, settings[field.name], hints[field.name])
     return dataclasses.replace(recipe, **changes)
 
 
 def _checked(name: str, value: Any, hint: Any) -> Any:
-    """The value as the field's type; a tuple may be given as a list, or as one item."""
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    """The value as the field's type. A tuple may be given as a list, as one item, or as "none"."""
+    origin = typing.get_origin(hint)
+    arguments = typing.get_args(hint)
     if origin is tuple:
+        if value is None or value in ("", "none"):
+            return ()
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(_checked(name, item, arguments[0]) for item in items)
     if origin is Literal and value not in arguments:

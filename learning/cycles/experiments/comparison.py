@@ -1,5 +1,6 @@
 """What both experiments compare, and how they report it."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from geometry.arrays import Floats
+from hurwitz.files import write_file
 from learning.cycles.candidates import candidate_cycles
 from learning.cycles.choice import Choice
 from learning.cycles.choose import choose_cycles
 from learning.cycles.graph import MappingGraph
 from learning.cycles.space import checked_weights
 from learning.cycles.trees import fundamental_basis
-from learning.training.runs import write_json
 
 THRESHOLDS = np.linspace(0, 0.18, 37)
 NO_CYCLES = "no cycles"
@@ -51,7 +52,7 @@ def report(out: Path, metrics: dict[str, Any], title: str, error: str) -> dict[s
     methods: Mapping[str, Any] = metrics["methods"]
     headline = {f"mean error, {name}": scores["mean_error"] for name, scores in methods.items()}
     metrics = headline | metrics | {"thresholds": THRESHOLDS.round(4).tolist()}
-    write_json(out / "metrics.json", metrics)
+    write_file(out / "metrics.json", json.dumps(metrics, indent=1) + "\n")
     figure = Figure(figsize=(6, 4.2), layout="constrained")
     axes = figure.subplots()
     for name, scores in methods.items():

@@ -18,8 +18,9 @@ from hurwitz.files import PathLike, files_under
 from learning.cycles.experiments import comparison, functional
 from learning.cycles.experiments.functional import Shape
 from learning.cycles.graph import random_graph
-from learning.data.cache import default_cache
-from learning.segmentation.layouts import find_items, read_truth
+from learning.data.cache import Cache
+from learning.data.scanning import labelled_samples
+from learning.data.signals import read_labels
 from learning.training.settings import choose, require_positive
 
 
@@ -78,14 +79,10 @@ def _find(data: Path, limit: int) -> tuple[list[Path], Callable[[int, Shape], In
             return vertices
 
         return paths, points, True
-    items = find_items(data)[: limit or None]
+    items = labelled_samples(data)[: limit or None]
 
     def labels(index: int, shape: Shape) -> Ints:
-        truth = read_truth(items[index])
-        names, codes = np.unique(truth.labels, return_inverse=True)
-        kept, votes = functional.solid(truth.areas), np.zeros((len(shape.areas), len(names)))
-        np.add.at(votes, (shape.mesh.faces, codes[kept, None]), truth.areas[kept, None])
-        return names[votes.argmax(axis=1)]
+        return read_labels(items[index], "vertices")
 
     return [item.mesh for item in items], labels, False
 
@@ -133,7 +130,7 @@ def reproduce(
     out.mkdir(parents=True, exist_ok=True)
     graph = random_graph(len(paths), min(recipe.neighbours, len(paths) - 1), recipe.seed)
     choices = comparison.choices(graph, recipe.seed)
-    folder = Path(cache or default_cache())
+    folder = Path(str(Cache.at(cache).root))
     shapes = [functional.load_shape(path, folder) for path in tqdm(paths, "eigenbases", disable=None)]
     truths = [read(index, shape) for index, shape in enumerate(shapes)]
     described = [functional.describe(shape, recipe.basis) for shape in shapes]

@@ -13,23 +13,23 @@ from torch import nn
 
 from hurwitz.errors import InputError
 from learning.nn.periodic import make_periodic
-from learning.training import runs, trainer
+from learning.training import checkpoints, trainer
 from learning.training.optimisers import build_optimiser
 from learning.training.processes import accelerator, spread
-from learning.training.settings import Schedule, choose
+from learning.training.runs import RunFolder
+from learning.training.settings import Schedule, choose, settings_of
 
 SCHEDULE = Schedule(steps=12, batch=4, epochs=3, rate=0.05, precision="fp32")
-CARD = {"task": "toy", "classes": ["dark", "light"]}
 
 
 def example(index, generator):
     return torch.from_numpy(generator.normal(index % 2, 1, (2, 8, 8))).float(), index % 2
 
 
-def build(dropout=0.0):
+def build(dropout=0.0, batch_norm=True):
     layers = (
         nn.Conv2d(2, 9, 3, bias=False),
-        nn.BatchNorm2d(9),
+        nn.BatchNorm2d(9) if batch_norm else nn.GroupNorm(3, 9),
         nn.ReLU(),
         nn.Conv2d(9, 12, 1),
         nn.Dropout(dropout),
@@ -48,35 +48,42 @@ def validate(model):
     return sum(spread(lambda label: score(label).item(), [0, 1, 1])) / 3
 
 
-TASK = trainer.Task(10, example, loss, validate)
+TASK = trainer.Objective(trainer.Examples(10, example), loss, validate)
+
+
+def fit(build, objective, schedule, out):
+    run = RunFolder.claim(out, {"task": "toy", "recipe": settings_of(schedule), "seed": 0})
+    return trainer.fit(build, objective, schedule, run, {"classes": ["dark", "light"]})
 
 
 def test_a_run_learns_and_records_itself(tmp_path):
-    model, facts = trainer.fit(build, TASK, SCHEDULE, tmp_path, CARD)
+    model, facts = fit(build, TASK, SCHEDULE, tmp_path)
     history = json.loads((tmp_path / "history.json").read_text())
     assert [row["step"] for row in history] == [4, 8, 12]
     assert history[-1]["loss"] < history[0]["loss"] * 0.7
     assert facts["validation"] == max(row["validation"] for row in history) == pytest.approx(validate(model))
-    assert runs.read_card(tmp_path)["classes"] == ["dark", "light"]
+    assert checkpoints.read_card(tmp_path)["classes"] == ["dark", "light"]
     assert (tmp_path / "curves.png").exists()
 
 
 @pytest.mark.parametrize(("noise", "kept"), [(0.0, 1), (0.3, 1), (0.5, 2)])
 def test_the_best_network_is_kept_unless_a_later_one_is_as_good_within_noise(tmp_path, noise, kept):
-    scores, seen = iter([0.1, 0.9, 0.5]), []
+    scores = iter([0.1, 0.9, 0.5])
+    seen = []
 
     def scripted(model):
         seen.append(model[0].weight.clone())
         return next(scores)
 
-    model, facts = trainer.fit(build, replace(TASK, validate=scripted, noise=noise), SCHEDULE, tmp_path, CARD)
+    model, facts = fit(build, replace(TASK, validate=scripted, noise=noise), SCHEDULE, tmp_path)
     assert facts["chosen_step"] == 4 * (kept + 1)
     assert torch.equal(model[0].weight, seen[kept])
 
 
 @pytest.mark.parametrize("optimiser", ["adamw", "muon", "sgd"])
 def test_a_resumed_run_is_the_uninterrupted_run(tmp_path, optimiser):
-    schedule, calls = replace(SCHEDULE, optimiser=optimiser), []
+    schedule = replace(SCHEDULE, optimiser=optimiser)
+    calls = []
 
     def dying(model, batch):
         calls.append(None)
@@ -84,14 +91,14 @@ def test_a_resumed_run_is_the_uninterrupted_run(tmp_path, optimiser):
             raise KeyboardInterrupt
         return loss(model, batch)
 
-    arguments = lambda: build(0.3), replace(TASK, loss=dying), schedule, tmp_path / "cut", CARD
+    arguments = lambda: build(0.3), replace(TASK, loss=dying), schedule, tmp_path / "cut"
     with pytest.raises(KeyboardInterrupt):
-        trainer.fit(*arguments)
-    trainer.fit(*arguments)
-    trainer.fit(*arguments)
+        fit(*arguments)
+    fit(*arguments)
+    fit(*arguments)
     assert len(calls) == 7 + 8
-    trainer.fit(lambda: build(0.3), TASK, schedule, tmp_path / "whole", CARD)
-    cut, whole = (runs.read_weights(tmp_path / name / runs.STATE) for name in ("cut", "whole"))
+    fit(lambda: build(0.3), TASK, schedule, tmp_path / "whole")
+    cut, whole = (checkpoints.read_weights(tmp_path / name / checkpoints.STATE) for name in ("cut", "whole"))
     torch.testing.assert_close(cut, whole)
 
 
@@ -99,15 +106,15 @@ def test_a_resumed_run_is_the_uninterrupted_run(tmp_path, optimiser):
 def test_a_muon_step_has_the_gradients_singular_vectors_and_even_singular_values(shape):
     torch.manual_seed(0)
     layer = nn.Linear(*shape)
-    before, gradient = (
-        layer.weight.detach().clone(),
-        torch.randn(shape[::-1]) * torch.linspace(0.1, 1, shape[0]),
-    )
-    layer.weight.grad, layer.bias.grad = gradient.clone(), torch.ones_like(layer.bias)
+    before = layer.weight.detach().clone()
+    gradient = torch.randn(shape[::-1]) * torch.linspace(0.1, 1, shape[0])
+    layer.weight.grad = gradient.clone()
+    layer.bias.grad = torch.ones_like(layer.bias)
     bias = layer.bias.detach().clone()
     optimiser = build_optimiser(layer, replace(SCHEDULE, optimiser="muon", weight_decay=0))
     optimiser.step()
-    rate, (left, _, right) = optimiser.param_groups[0]["lr"], torch.linalg.svd(gradient, full_matrices=False)
+    rate = optimiser.param_groups[0]["lr"]
+    left, _, right = torch.linalg.svd(gradient, full_matrices=False)
     core = left.T @ (before - layer.weight.detach()) @ right.T / (rate * 0.2 * 40**0.5)
     assert 0.6 < core.diag().min() < core.diag().max() < 1.25
     assert (core - core.diag().diag()).abs().max() < 1e-3
@@ -115,20 +122,20 @@ def test_a_muon_step_has_the_gradients_singular_vectors_and_even_singular_values
 
 
 def test_another_run_is_never_overwritten(tmp_path):
-    trainer.fit(build, TASK, replace(SCHEDULE, epochs=1), tmp_path, CARD)
-    before = (tmp_path / runs.MODEL).read_bytes()
+    fit(build, TASK, replace(SCHEDULE, epochs=1), tmp_path)
+    before = (tmp_path / checkpoints.MODEL).read_bytes()
     with pytest.raises(InputError, match="'steps' differs"):
-        trainer.fit(build, TASK, replace(SCHEDULE, epochs=1, steps=5), tmp_path, CARD)
-    (tmp_path / runs.STATE).unlink()
+        fit(build, TASK, replace(SCHEDULE, epochs=1, steps=5), tmp_path)
+    (tmp_path / checkpoints.STATE).unlink()
     with pytest.raises(InputError, match="to resume from"):
-        trainer.fit(build, TASK, replace(SCHEDULE, epochs=1), tmp_path, CARD)
-    assert (tmp_path / runs.MODEL).read_bytes() == before
+        fit(build, TASK, replace(SCHEDULE, epochs=1), tmp_path)
+    assert (tmp_path / checkpoints.MODEL).read_bytes() == before
 
 
 def test_a_damaged_checkpoint_is_named(tmp_path):
-    (tmp_path / runs.MODEL).write_bytes(b"\x80\x04pickle")
+    (tmp_path / checkpoints.MODEL).write_bytes(b"\x80\x04pickle")
     with pytest.raises(InputError, match="damaged"):
-        runs.read_card(tmp_path)
+        checkpoints.read_card(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +154,7 @@ def test_a_bad_setting_is_named(settings, message):
 
 def train_with_sgd(out):
     """Momentum is a running sum of gradients, so the saved state shows every step's gradient."""
-    trainer.fit(build, TASK, replace(SCHEDULE, optimiser="sgd"), out, CARD)
+    fit(lambda: build(batch_norm=False), TASK, replace(SCHEDULE, optimiser="sgd"), out)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="torchrun's CPU backend is only dependable on Linux")
@@ -158,7 +165,7 @@ def test_two_processes_give_the_gradients_and_metrics_of_one(tmp_path):
     settings["PYTHONPATH"] = os.pathsep.join(sys.path)
     subprocess.run([*launch, *loopback, __file__, tmp_path / "two"], env=os.environ | settings, check=True)
     train_with_sgd(tmp_path / "one")
-    one, two = (runs.read_weights(tmp_path / name / runs.STATE) for name in ("one", "two"))
+    one, two = (checkpoints.read_weights(tmp_path / name / checkpoints.STATE) for name in ("one", "two"))
     assert "0/momentum_buffer" in one
     torch.testing.assert_close(one, two, atol=1e-4, rtol=1e-3)
     one, two = (json.loads((tmp_path / name / "history.json").read_text()) for name in ("one", "two"))

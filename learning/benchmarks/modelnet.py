@@ -1,0 +1,86 @@
+"""ModelNet40 and ModelNet10 classification (Section 5.3, Table 2)."""
+
+from pathlib import Path
+
+from learning.benchmarks.layouts import benchmark_folders
+from learning.data.casting import Casting
+from learning.tasks.classification import Classification, ClassifierRecipe
+from learning.training import runner
+from learning.training.report import Report
+from learning.training.request import Request
+from learning.training.settings import Schedule
+
+_RICH = Casting(size=96, normals=True, relief=True, points=True, stretch=0.15, mirror=True)
+
+PRESETS = {
+    "quick": ClassifierRecipe(
+        schedule=Schedule(400, batch=64, rate=1e-3, epochs=2),
+        network="convnext_atto.d2_in1k",
+        signal=_RICH,
+        votes=4,
+    ),
+    "cpu": ClassifierRecipe(
+        schedule=Schedule(8000, batch=32, rate=7e-4, epochs=8),
+        network="convnext_atto.d2_in1k",
+        signal=_RICH,
+        votes=12,
+        mixup=0.2,
+        drop_path=0.1,
+        validation=0.05,
+    ),
+    "paper": ClassifierRecipe(
+        schedule=Schedule(1, batch=16, optimiser="adam", rate=5e-4, weight_decay=0, decay=0.995, epochs=300),
+        network="inception_v3",
+        signal=Casting(),
+        smoothing=0,
+        balance=False,
+    ),
+}
+
+TABLE_2 = [
+    ("Learning Gims", "mesh", "83.9%"),
+    ("3DShapeNets", "voxels", "84.7%"),
+    ("VoxNet", "voxels", "85.9%"),
+    ("PointNet", "points", "89.2%"),
+    ("PointNet++", "points", "91.9%"),
+    ("Dynamic graph CNN", "points", "92.2%"),
+    ("PCNN", "points", "92.3%"),
+    ("Spherical CNN", "spherical", "85.0%"),
+    ("SO(3) equivariant CNNs", "spherical", "88.9%"),
+    ("Spherical on unstructured grid", "spherical", "90.5%"),
+    ("Octahedron unfolding (rot z)", "spherical", "90.2%"),
+    ("Equirectangular projection (rot z)", "spherical", "90.1%"),
+    ("The paper", "spherical", "91.6%"),
+    ("The paper (rot z)", "spherical", "91.0%"),
+]
+
+
+def reproduce(data: Path, request: Request) -> Report:
+    """Run on CLASS/{train,test}/. The settings `rotation="z"` and `projection` give Table 2's other rows."""
+    recipe = request.recipe(PRESETS)
+    preset = request.preset
+    collection = benchmark_folders(data)
+    casting = recipe.signal
+    assert isinstance(casting, Casting)
+    if preset == "paper":
+        # Aligned, 300 epochs; rotated, 100 epochs of ten rotations each.
+        epochs, copies = (300, 1) if casting.rotation == "none" else (100, 10)
+        epochs = request.settings.get("epochs", epochs)
+        recipe = recipe.by_epochs(collection.samples, epochs, copies, request.settings)
+    experiment = runner.run(Classification, recipe, collection, request)
+    metrics = experiment.metrics
+    name = f"ModelNet{len({sample.label for sample in collection.samples})}"
+    turned = {"none": "", "z": ", rot z", "any": ", any rotation"}[casting.rotation]
+    ours = (
+        f"This run ({preset}, {casting.projection}{turned})",
+        "spherical",
+        f"{metrics['accuracy']:.1%}",
+    )
+    rows = [(*row, "ModelNet40, 2468 test shapes") for row in TABLE_2]
+    rows.append((*ours, f"{name}, {metrics['test_shapes']} test shapes"))
+    note = (
+        "The other rows are the paper's Table 2, where its own are the peak over epochs on the test set. "
+        "This run's checkpoint was chosen on validation shapes. Only rows with the same data compare."
+    )
+    experiment.folder.write_table(("Method", "Inputs", "Accuracy", "Data"), rows, note)
+    return experiment.folder.write_metrics({"benchmark": name} | metrics)

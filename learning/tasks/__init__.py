@@ -1,0 +1,1 @@
+"""What differs between tasks: their targets, loss and metrics."""

@@ -1,0 +1,277 @@
+"""Tasks with a target at every face or vertex: a U-Net on the image, lifted back to the surface.
+
+Such a task says only how a target is encoded, its loss at one place, and how outputs are decoded.
+"""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from geometry.arrays import Bools, Floats
+from geometry.io import write_signal
+from hurwitz.errors import InputError
+from learning.data.augmentation import Augmentation
+from learning.data.drawing import Drawing, DrawnImages, stack
+from learning.data.maps import MappedShape, MapSettings, Needs
+from learning.data.samples import Sample, in_split
+from learning.data.signals import MeshValues, Place, floats_on
+from learning.data.splits import with_validation
+from learning.nn import unets
+from learning.nn.checking import check_network
+from learning.nn.lifting import lift, product
+from learning.nn.periodic import make_periodic
+from learning.tasks.dense_examples import DenseExamples, Supervised, collate
+from learning.training.prediction import Prediction
+from learning.training.processes import accelerator, autocast, spread
+from learning.training.runs import RunFolder, is_first_process
+from learning.training.settings import Schedule, require_positive
+from learning.training.task import Images, Predictions, Recipe, Shapes, Task
+from learning.training.trainer import Examples
+
+
+@dataclass(frozen=True, kw_only=True)
+class DenseRecipe(Recipe):
+    """The settings of segmentation and regression.
+
+    Attributes:
+        target: The name of the signal to learn; empty for label files with only the mesh's stem.
+        on: Where it is learned and scored. "auto" is the vertices if all the files have it there.
+        network: "unet", "paper", or a timm model to use as the encoder.
+        widths: Channels at each level of the U-Net.
+        members: Networks in an ensemble. They share out each batch.
+        pretrained: Whether a timm encoder starts from its published weights.
+        periodic: If not, the network pads with zeros.
+        loss: Taken on the "surface" after lifting, on "pixels", on "both", or on pixels "weighted" so
+            that every class counts equally.
+        images: If not 0, each mesh has only this many augmented images, the same in every epoch.
+        vote_maps: The maps among which the votes are shared out; 0 gives each vote its own.
+        voting: By the "mean" of the probabilities, or by the "majority" of the labels.
+    """
+
+    signal: Drawing
+    target: str = ""
+    on: Literal["auto", "faces", "vertices"] = "auto"
+    network: str = "unet"
+    widths: tuple[int, ...] = (48, 64, 96, 128, 192)
+    members: int = 1
+    pretrained: bool = True
+    periodic: bool = True
+    loss: Literal["surface", "pixels", "both", "weighted"] = "both"
+    images: int = 0
+    votes: int = 8
+    vote_maps: int = 0
+    voting: Literal["mean", "majority"] = "mean"
+    validation: float = 0.05
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_positive(self, "members")
+        if not (self.widths and min(self.widths) > 0):
+            raise InputError("widths must not be empty, and must be positive")
+        if self.target and self.target in self.signal.inputs:
+            raise InputError(f"{self.target} cannot be both an input and the target")
+
+    @property
+    def lifts(self) -> bool:
+        """Whether training needs the maps' lifts."""
+        return self.loss in ("surface", "both")
+
+    @property
+    def maps_voting(self) -> int:
+        """The maps of a mesh that is predicted."""
+        return min(self.vote_maps or self.votes, self.votes)
+
+    def for_samples(self, samples: Sequence[Sample], given: Any) -> "DenseRecipe":
+        """With fixed `images`, an epoch is one pass over them, unless `steps` is `given`."""
+        if not self.images or "steps" in given:
+            return self
+        count = len(in_split(with_validation(samples, self.validation), "train"))
+        steps = math.ceil(self.schedule.epochs * self.images * max(count, 1) / self.schedule.batch)
+        return replace(self, schedule=replace(self.schedule, steps=steps))
+
+
+@dataclass(frozen=True)
+class DenseTask(Task[DenseRecipe]):
+    """`on` is the place where the target is learned: "faces" or "vertices"."""
+
+    on: Place
+
+    @property
+    @abstractmethod
+    def outputs(self) -> int:
+        """The network's channels."""
+
+    @abstractmethod
+    def encoded(self, sample: Sample) -> np.ndarray:
+        """The sample's target as the loss takes it: classes (places,) or floats (places, outputs)."""
+
+    @abstractmethod
+    def known(self, encoded: np.ndarray) -> Bools:
+        """(places,) where there is a target to learn from."""
+
+    @abstractmethod
+    def point_losses(self, outputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss (B, ...) of outputs (B, outputs, ...), 0 at unknown targets; and which are known."""
+
+    def vote_of(self, outputs: Tensor, votes: int) -> Tensor:
+        """What one image's lifted outputs (places, outputs) add to the mean over its `votes` fellows."""
+        return outputs
+
+    @abstractmethod
+    def decoded(self, mean: Floats, shape: MappedShape) -> Prediction:
+        """The prediction that the mean (places, outputs) of the votes stands for."""
+
+    def class_weights(self, examples: DenseExamples) -> Floats | None:
+        """The weight of each class's pixels in the loss, if they differ."""
+        return None
+
+    @staticmethod
+    def place_of(recipe: DenseRecipe, samples: Sequence[Sample]) -> Place:
+        """Where the recipe says, or else where the samples' targets are."""
+        if recipe.on != "auto":
+            return recipe.on
+        return "vertices" if all(sample.target.on == "vertices" for sample in samples) else "faces"
+
+    @classmethod
+    def blank_recipe(cls, signal: str) -> DenseRecipe:
+        return DenseRecipe(schedule=Schedule(1), signal=Drawing(MapSettings(), Augmentation()))
+
+    def needs(self, training: bool) -> Needs:
+        recipe = self.recipe
+        if not training:
+            return Needs(recipe.maps_voting, recipe.maps_voting, self.on)
+        maps = recipe.signal.maps
+        return Needs(maps, maps if recipe.lifts else 0, self.on, recipe.signal.forms)
+
+    def build_network(self, channels: int, pretrained: bool) -> nn.Module:
+        recipe = self.recipe
+        build = partial(
+            unets.unet,
+            recipe.network,
+            recipe.widths,
+            channels,
+            self.outputs,
+            pretrained and recipe.pretrained,
+        )
+        network, stride = build()
+        if recipe.signal.size % stride:
+            raise InputError(
+                f"size must be a multiple of the network's stride, {stride}, not {recipe.signal.size}"
+            )
+        if recipe.members > 1:
+            network = unets.Ensemble([network, *(build()[0] for _ in range(recipe.members - 1))])
+        return make_periodic(network) if recipe.periodic else network
+
+    def check_network(self) -> None:
+        recipe = self.recipe
+        batch = recipe.schedule.batch
+        if batch % (parts := recipe.members * accelerator().num_processes):
+            raise InputError(
+                f"a batch of {batch} cannot be split into {parts}, a part for each member and process"
+            )
+        network = self.build_network(channels=3, pretrained=False)
+        if recipe.network not in unets.OWN_NETWORKS:
+            check_network(network, recipe.network, 3, recipe.signal.size, periodic=recipe.periodic)
+
+    def examples(self, images: Images, shapes: Shapes, seed: int) -> Examples:
+        examples = self.dense_examples(images, shapes, seed)
+        return Examples(len(examples), examples, partial(collate, self.class_weights(examples)))
+
+    def dense_examples(self, images: Any, shapes: Shapes, seed: int = 0) -> DenseExamples:
+        """Augmented views of the shapes that have any target at all."""
+        recipe = self.recipe
+        drawn = []
+        for sample, shape in shapes.items():
+            target = self.encoded(sample)
+            if (known := self.known(target)).any():
+                target_on_surface = shape.carried(MeshValues(target, self.on))
+                places = None if known.all() else np.flatnonzero(known)
+                repeats = sample.repeats if recipe.balance else 1
+                drawn += [Supervised(shape, target, target_on_surface, places)] * repeats
+        if not drawn:
+            raise InputError("no training mesh has a target anywhere")
+        return DenseExamples(drawn, images, recipe.lifts, recipe.images, seed)
+
+    def loss(self, network: nn.Module, batch: dict[str, Any]) -> Tensor:
+        """The mean of the loss on pixels and that on the surface, where each mesh counts equally."""
+        outputs = network(batch["image"]).float()
+        terms = []
+        if self.recipe.loss != "surface":
+            losses, known = self.point_losses(outputs, batch["pixels"])
+            terms.append((losses * batch.get("pixel_weights", 1)).sum() / known.sum().clamp(min=1))
+        if self.recipe.lifts:
+            lifted = product(batch["lift"], outputs.permute(0, 2, 3, 1).flatten(0, 2))
+            losses, _ = self.point_losses(lifted.T[None], batch["places"][None])
+            terms.append((losses * batch["shares"]).sum())
+        return torch.stack(terms).mean()
+
+    def predict(
+        self, network: nn.Module, images: Images, shapes: Sequence[Any], votes: int, embed: bool = False
+    ) -> list[Prediction]:
+        found = spread(partial(self._vote, network, images, votes, embed), shapes)
+        predictions = []
+        for shape, (mean, embedding) in zip(shapes, found, strict=True):
+            mesh = shape.sample.mesh
+            prediction = self.decoded(mean, shape)
+            facts: dict[str, Any] = {"repairs": shape.repairs, "starved_share": shape.starved_share}
+            if embedding is not None:
+                facts["embedding"] = floats_on("faces", MeshValues(embedding, self.on), mesh)
+                facts["vertex_embedding"] = floats_on("vertices", MeshValues(embedding, self.on), mesh)
+            predictions.append(replace(prediction, mesh=mesh, **facts))
+        return predictions
+
+    @torch.no_grad()
+    def _vote(
+        self, network: nn.Module, images: DrawnImages, votes: int, embed: bool, shape: MappedShape
+    ) -> tuple[Floats, Floats | None]:
+        """The mean (places, outputs) over views, and the first view's embedding if it is wanted."""
+        steady = replace(self.recipe.signal.augmentation, jitter=0.0, drop=0.0)
+        generator = np.random.default_rng(0)
+        total = torch.zeros(())
+        embedding = None
+        for number in range(votes):
+            view = images.view(shape, number % self.recipe.maps_voting, steady, generator)
+            with autocast(self.recipe.schedule.precision), unets.recording_heads(network) as hidden:
+                outputs = network(stack([view.image]).to(accelerator().device))
+            matrix = view.lift(self.on)
+            total = total + self.vote_of(lift(outputs[0].cpu(), matrix), votes)
+            if embed and not number:
+                joined = nn.functional.interpolate(torch.cat(hidden, dim=1).float(), outputs.shape[-2:])
+                embedding = lift(joined[0].cpu(), matrix).numpy()
+        return (total / votes).numpy(), embedding
+
+    def write_predictions(self, run: RunFolder, split: str, predictions: Predictions) -> None:
+        if not is_first_process():
+            return
+        names = [PurePosixPath(sample.name) for sample in predictions]
+        # FreeSurfer's lh.pial loses its ending as a.off does, unless two names would then be one.
+        stems = [name.with_suffix("") for name in names]
+        with run.writing():
+            for name, prediction in zip(
+                stems if len(set(stems)) == len(names) else names, predictions.values(), strict=True
+            ):
+                path = run.path / f"{split}_predictions" / f"{name}.predicted.txt"
+                write_signal(path, prediction.values("polygons" if self.on == "faces" else "vertices"))
+        self.draw(run, predictions)
+
+    @abstractmethod
+    def draw(self, run: RunFolder, predictions: Predictions) -> None:
+        """Write pictures of the predictions beside the truth."""
+
+
+def polygon_means(values: Floats, shape: MappedShape) -> Floats:
+    """Values (triangles, C) as the mean over each of the file's polygons."""
+    polygon = shape.sample.mesh.polygon
+    if polygon is None:
+        return values
+    totals = np.zeros((polygon.max() + 1, values.shape[1]), values.dtype)
+    np.add.at(totals, polygon, values)
+    return totals / np.maximum(np.bincount(polygon), 1)[:, None].astype(values.dtype)

@@ -21,7 +21,7 @@ from geometry.flattening.progressive.half_edges import HalfEdges, following, her
 ENOUGH = 0.35
 """About the sharpness of a sphere's best copies."""
 
-MOST_BOOST = 4.0
+MOST_BOOST = 2.0
 
 LEAST_IMPORTANCE = 0.03
 """The other copies take a thousandth of the best one's area, and stay far above rounding noise."""
@@ -38,7 +38,7 @@ def measure_sharpness(
     mesh: HalfEdges, embedding: Embedding, vertices: Ints, detail: Detail, sharpness: Floats
 ) -> None:
     """Fill `sharpness` (slots, d) at these vertices."""
-    points, _, nodes, work = embedding
+    points, _, nodes, work, _ = embedding
     for vertex in vertices:
         for node in work:
             node.total = node.weight = 0.0
@@ -67,7 +67,7 @@ def set_importance(
     mesh: HalfEdges, embedding: Embedding, vertices: Ints, sharpness: Floats, focus: float
 ) -> None:
     """Set the importance of these vertices' nodes from their `sharpness` (slots, d)."""
-    _, importance, nodes, work = embedding
+    _, importance, nodes, work, _ = embedding
     for vertex in vertices:
         for node in work:
             node.total = node.weight = 0.0

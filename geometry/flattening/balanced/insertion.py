@@ -8,8 +8,9 @@ import numpy as np
 from numba import njit
 
 from geometry.arrays import Ints
-from geometry.flattening.balanced.embedding import Embedding, cross, dot, move
-from geometry.flattening.balanced.energy import Detail, relax
+from geometry.flattening.balanced.descent import relax
+from geometry.flattening.balanced.embedding import Embedding, cross, dot, move, shorten_steps
+from geometry.flattening.balanced.energy import Detail
 from geometry.flattening.progressive.half_edges import (
     HalfEdges,
     following,
@@ -34,7 +35,7 @@ MOST_RELAXATIONS = 10
 @njit(cache=True, _nrt=False, error_model="numpy")
 def insert(mesh: HalfEdges, embedding: Embedding, edges: Ints, on_left: Ints, detail: Detail) -> None:
     """Make these splits in order, and give each new vertex its place."""
-    points, importance, _, work = embedding
+    points, importance, _, work, _ = embedding
     for i in range(len(edges)):
         edge = edges[i]
         twin = mesh.twins[edge]
@@ -46,6 +47,7 @@ def insert(mesh: HalfEdges, embedding: Embedding, edges: Ints, on_left: Ints, de
                 importance[mesh.slots[new], sheet] = importance[mesh.slots[old], sheet]
         _aim_at_neighbours(mesh, embedding, vertex, detail)
         _aim_between_new_faces(mesh, embedding, edge)
+        shorten_steps(mesh, embedding, vertex)
         move(mesh, embedding, vertex)
         for _ in range(MOST_RELAXATIONS):
             gain, area = relax(mesh, embedding, vertex, detail)
@@ -56,7 +58,7 @@ def insert(mesh: HalfEdges, embedding: Embedding, edges: Ints, on_left: Ints, de
 @njit(cache=True, _nrt=False, error_model="numpy")
 def _aim_at_neighbours(mesh: HalfEdges, embedding: Embedding, vertex: int, detail: Detail) -> None:
     """Step to the mean of the neighbours, weighted by the inverse squares of their distances in space."""
-    points, _, nodes, work = embedding
+    points, _, nodes, work, _ = embedding
     for node in work:
         node.step = 0
     total = 0.0
@@ -76,7 +78,7 @@ def _aim_at_neighbours(mesh: HalfEdges, embedding: Embedding, vertex: int, detai
 @njit(cache=True, _nrt=False, error_model="numpy")
 def _aim_between_new_faces(mesh: HalfEdges, embedding: Embedding, edge: int) -> None:
     """Where a step would not open both faces beside the split half-edge, turn it to open them equally."""
-    points, _, nodes, work = embedding
+    points, _, nodes, work, _ = embedding
     twin = mesh.twins[edge]
     left = mesh.slots[edge]
     right = mesh.slots[following(twin)]
@@ -92,6 +94,6 @@ def _aim_between_new_faces(mesh: HalfEdges, embedding: Embedding, edge: int) -> 
         spread = np.sqrt(dot(bisector, bisector))
         length = np.sqrt(dot(node.step, node.step))
         opening = min(cross(to_left, node.step), cross(node.step, to_right))
-        if not opening > LEAST_OPENING * length * spread / 2:
-            length = max(length, SHORTEST_STEP * min(left_length, right_length))
-            node.step = bisector * (length / spread) if spread > 0 else 0j
+        shortest = SHORTEST_STEP * min(left_length, right_length)
+        if length < shortest or not opening > LEAST_OPENING * length * spread / 2:
+            node.step = bisector * (max(length, shortest) / spread) if spread > 0 else 0j

@@ -11,8 +11,9 @@ import numpy as np
 from geometry.arrays import Bools, Complexes, Ints
 from geometry.cover.cut_surface import CutSurface
 from geometry.cover.glue import glue
+from geometry.flattening.balanced.descent import descend
 from geometry.flattening.balanced.embedding import Embedding, empty_embedding
-from geometry.flattening.balanced.energy import Detail, descend
+from geometry.flattening.balanced.energy import Detail
 from geometry.flattening.balanced.importance import measure_sharpness, set_importance
 from geometry.flattening.balanced.insertion import insert
 from geometry.flattening.balanced.start import start
@@ -66,14 +67,14 @@ def balance(surface: CutSurface, added: Bools, gluings: Sequence[Gluing]) -> tup
     embedding = empty_embedding(glue(surface.mesh, surface.disk, gluings[chosen]))
     embedding.points[hierarchy.slots] = starts[chosen].embedding.points
     _refine(hierarchy, embedding, FOCUSED_VERTICES_A_POINT * gluings[0].points)
-    return chosen, np.ascontiguousarray(embedding.points.T)
+    return chosen, np.ascontiguousarray(embedding.positions.T)
 
 
 def _refine(hierarchy: Hierarchy, embedding: Embedding, focused_vertices: int) -> None:
     """Relax the base and then each finer level, in place."""
     mesh = hierarchy.collapsed
     added_faces = np.flatnonzero(mesh.added)
-    sharpness = np.empty(embedding.points.shape)
+    sharpness = np.empty(embedding.nodes.shape)
     gutter = WIDEST_GUTTER
     done = 0
     for end in _level_ends(hierarchy):
@@ -114,5 +115,5 @@ def _effort(vertices: int) -> tuple[int, float]:
 def _image_area(mesh: HalfEdges, embedding: Embedding, faces: Ints) -> float:
     """The area of all the copies of those of the faces that this level has."""
     present = faces[(mesh.leaving[mesh.tails.reshape(-1, 3)[faces]] >= 0).all(axis=1)]
-    a, b, c = embedding.points[mesh.slots.reshape(-1, 3)[present].T]
+    a, b, c = embedding.positions[mesh.slots.reshape(-1, 3)[present].T]
     return float(((b - a).conj() * (c - a)).imag.sum() / 2)

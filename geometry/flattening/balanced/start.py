@@ -6,8 +6,9 @@ import numpy as np
 
 from geometry.arrays import Complexes, Floats
 from geometry.distortion import image_areas
+from geometry.flattening.balanced.descent import descend
 from geometry.flattening.balanced.embedding import Embedding, empty_embedding
-from geometry.flattening.balanced.energy import Detail, descend
+from geometry.flattening.balanced.energy import Detail
 from geometry.flattening.balanced.importance import measure_sharpness, set_importance
 from geometry.flattening.progressive.half_edges import half_edges
 from geometry.flattening.progressive.hierarchy import Hierarchy
@@ -46,11 +47,11 @@ def start(hierarchy: Hierarchy, gluing: Gluing, detail: Detail) -> Start:
     points = _open_embedding(system)
     if points is None:
         return Start(embedding, np.inf)
-    embedding.points[:] = points.T
+    embedding.positions[:] = points.T
 
     mesh = half_edges(base.mesh.vertices, hierarchy.added, base.mesh.faces, base.disk.faces, base.mesh.twins)
     vertices = np.arange(len(mesh.leaving))
-    sharpness = np.empty(embedding.points.shape)
+    sharpness = np.empty(embedding.nodes.shape)
     measure_sharpness(mesh, embedding, vertices, detail, sharpness)
     for _ in range(ROUNDS):
         set_importance(mesh, embedding, vertices, sharpness, 1.0)

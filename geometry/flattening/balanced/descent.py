@@ -6,11 +6,11 @@ energy. That keeps weak triangles open beside strong ones. The share grows where
 """
 
 import numpy as np
-from numba import njit
 
 from geometry.arrays import Bools, Ints
 from geometry.flattening.balanced.embedding import LANES, Embedding, move, shorten_steps
 from geometry.flattening.balanced.energy import Detail, add_face
+from geometry.flattening.kernels import helper, kernel
 from geometry.flattening.progressive.half_edges import HalfEdges, following, preceding
 
 CENTRING = 0.05
@@ -40,7 +40,7 @@ FREE_AREA = 3.0
 MOST_SWEEPS = 200
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@kernel
 def descend(
     mesh: HalfEdges,
     embedding: Embedding,
@@ -73,7 +73,7 @@ def descend(
         tolerance *= TOLERANCE_GROWTH
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@kernel
 def relax(mesh: HalfEdges, embedding: Embedding, vertex: int, detail: Detail) -> tuple[float, float]:
     """Take a step at each of a vertex's nodes. Returns the expected gain, and the area about the vertex."""
     for node in embedding.work:
@@ -97,7 +97,7 @@ def relax(mesh: HalfEdges, embedding: Embedding, vertex: int, detail: Detail) ->
     return gain, area
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def _collect(embedding: Embedding, slot: int, faces: int) -> None:
     """Move each sheet's sums, over so many faces at one slot, to the sheet's node there."""
     for sheet in range(len(embedding.work)):
@@ -123,7 +123,7 @@ def _collect(embedding: Embedding, slot: int, faces: int) -> None:
             sums.bu[lane] = sums.bv[lane] = sums.buu[lane] = sums.buv[lane] = sums.bvv[lane] = 0.0
 
 
-@njit(cache=True, _nrt=False, error_model="numpy", fastmath={"contract", "arcp"})
+@helper
 def _newton_steps(embedding: Embedding, area: float) -> tuple[float, bool]:
     """Set each node's step. Returns the sum of the Newton decrements, and whether all the steps are safe."""
     gain = 0.0

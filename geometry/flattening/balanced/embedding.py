@@ -8,11 +8,11 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from geometry.arrays import Complexes, Floats, Ints
 from geometry.cover.glue import Cover
+from geometry.flattening.kernels import helper
 from geometry.flattening.progressive.half_edges import HalfEdges, following, preceding
 
 SUMS = ("total", "du", "dv", "duu", "duv", "dvv", "bu", "bv", "buu", "buv", "bvv")
@@ -71,18 +71,18 @@ def empty_embedding(cover: Cover) -> Embedding:
     return Embedding(np.zeros(padded, complex), np.ones(padded), nodes, work, sheet_sums)
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def cross(first: complex, second: complex) -> float:
     """Twice the signed area of the triangle with these two sides."""
     return first.real * second.imag - first.imag * second.real
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def dot(first: complex, second: complex) -> float:
     return first.real * second.real + first.imag * second.imag
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@helper
 def shorten_steps(mesh: HalfEdges, embedding: Embedding, vertex: int) -> None:
     """Cut each node's `step` to as much of it as keeps every triangle at the vertex open."""
     points, _, nodes, work, _ = embedding
@@ -106,7 +106,7 @@ def shorten_steps(mesh: HalfEdges, embedding: Embedding, vertex: int) -> None:
         node.step *= MOST_SHRINKAGE / node.shrinkage
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def move(mesh: HalfEdges, embedding: Embedding, vertex: int) -> None:
     """Move each of a vertex's nodes by its `step`."""
     points, _, nodes, work, _ = embedding

@@ -14,9 +14,8 @@ Dirichlet energy, and a price on its area in the image.
 
 from typing import NamedTuple
 
-from numba import njit
-
 from geometry.flattening.balanced.embedding import LANES, Embedding, cross, dot
+from geometry.flattening.kernels import helper
 from geometry.flattening.progressive.half_edges import (
     HalfEdges,
     following,
@@ -52,7 +51,7 @@ class Detail(NamedTuple):
     gutter: float
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@helper
 def squared_sides(mesh: HalfEdges, edge: int, detail: Detail) -> tuple[float, float, float]:
     """Of a half-edge's face: the half-edge, the other side at its tail, and the side that faces its tail."""
     own = mesh.tails[edge]
@@ -72,7 +71,7 @@ def squared_sides(mesh: HalfEdges, edge: int, detail: Detail) -> tuple[float, fl
     return first, second, facing
 
 
-@njit(cache=True, _nrt=False, error_model="numpy", fastmath={"contract", "reassoc", "arcp", "nsz"})
+@helper
 def add_face(mesh: HalfEdges, embedding: Embedding, edge: int, detail: Detail) -> float:
     """Add the energy of a half-edge's face, and its derivatives at the tail, to each sheet's sums.
 

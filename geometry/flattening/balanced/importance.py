@@ -11,11 +11,11 @@ where even the best copy is below `ENOUGH`, so that a part is shown however litt
 """
 
 import numpy as np
-from numba import njit
 
 from geometry.arrays import Floats, Ints
 from geometry.flattening.balanced.embedding import Embedding, cross, dot
 from geometry.flattening.balanced.energy import Detail, squared_sides
+from geometry.flattening.kernels import helper, kernel
 from geometry.flattening.progressive.half_edges import HalfEdges, following, heron, preceding
 
 ENOUGH = 0.35
@@ -33,7 +33,7 @@ ADDED_WEIGHT = 1e-9
 """Added faces decide only where there are no others."""
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@kernel
 def measure_sharpness(
     mesh: HalfEdges, embedding: Embedding, vertices: Ints, detail: Detail, sharpness: Floats
 ) -> None:
@@ -62,7 +62,7 @@ def measure_sharpness(
         _spread(mesh, embedding, vertex, sharpness)
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@kernel
 def set_importance(
     mesh: HalfEdges, embedding: Embedding, vertices: Ints, sharpness: Floats, focus: float
 ) -> None:
@@ -99,7 +99,7 @@ def set_importance(
         _spread(mesh, embedding, vertex, importance)
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def _spread(mesh: HalfEdges, embedding: Embedding, vertex: int, values: Floats) -> None:
     """Write each node's `total` to the entries of `values` (slots, d) that show it."""
     edge = mesh.leaving[vertex]

@@ -5,12 +5,12 @@ its others are open, so a short enough step that opens those two leaves the map 
 """
 
 import numpy as np
-from numba import njit
 
 from geometry.arrays import Ints
 from geometry.flattening.balanced.descent import relax
 from geometry.flattening.balanced.embedding import Embedding, cross, dot, move, shorten_steps
 from geometry.flattening.balanced.energy import Detail
+from geometry.flattening.kernels import helper, kernel
 from geometry.flattening.progressive.half_edges import (
     HalfEdges,
     following,
@@ -32,7 +32,7 @@ MOST_RELAXATIONS = 10
 """or this many times."""
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@kernel
 def insert(mesh: HalfEdges, embedding: Embedding, edges: Ints, on_left: Ints, detail: Detail) -> None:
     """Make these splits in order, and give each new vertex its place."""
     points, importance, _, work, _ = embedding
@@ -55,7 +55,7 @@ def insert(mesh: HalfEdges, embedding: Embedding, edges: Ints, on_left: Ints, de
                 break
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@helper
 def _aim_at_neighbours(mesh: HalfEdges, embedding: Embedding, vertex: int, detail: Detail) -> None:
     """Step to the mean of the neighbours, weighted by the inverse squares of their distances in space."""
     points, _, nodes, work, _ = embedding
@@ -75,7 +75,7 @@ def _aim_at_neighbours(mesh: HalfEdges, embedding: Embedding, vertex: int, detai
         node.step *= 1 / total
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@helper
 def _aim_between_new_faces(mesh: HalfEdges, embedding: Embedding, edge: int) -> None:
     """Where a step would not open both faces beside the split half-edge, turn it to open them equally."""
     points, _, nodes, work, _ = embedding

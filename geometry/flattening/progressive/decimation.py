@@ -14,6 +14,7 @@ import numpy as np
 from numba import njit
 
 from geometry.arrays import Bools, Floats, Ints
+from geometry.flattening.kernels import helper
 from geometry.flattening.progressive.half_edges import (
     HalfEdges,
     collapse,
@@ -97,7 +98,7 @@ def decimate(
     return edges[:done], on_left[:done], limits[:done]
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@helper
 def _cheapest(
     mesh: HalfEdges, vertex: int, branching: Bools, spokes: Ints, ring: Ints, neighbour_of: Ints
 ) -> tuple[int, float]:
@@ -142,13 +143,13 @@ def _cheapest(
     return best, least
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def _parts_slots(mesh: HalfEdges, edge: int) -> bool:
     """Whether the half-edge's tail has different slots on its two sides, as it does along the cut."""
     return mesh.slots[edge] != mesh.slots[following(mesh.twins[edge])]
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@helper
 def _fan(mesh: HalfEdges, apex: int, valence: int, spokes: Ints, ring: Ints) -> tuple[float, float]:
     """The area and the worst shape of the input's faces within the ring, if they all meet at `apex`."""
     total = 0.0
@@ -165,7 +166,7 @@ def _fan(mesh: HalfEdges, apex: int, valence: int, spokes: Ints, ring: Ints) -> 
     return total, worst
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@helper
 def _sharpness(positions: Floats, vertex: int, valence: int, ring: Ints) -> float:
     """The square of: the length of the sum of a vertex's edges, over the sum of their lengths."""
     lengths = 0.0
@@ -180,7 +181,7 @@ def _sharpness(positions: Floats, vertex: int, valence: int, ring: Ints) -> floa
     return resultant / lengths**2 if resultant > 0 else 0.0
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def _keeps_manifold(mesh: HalfEdges, tail: int, head: int, neighbour_of: Ints) -> bool:
     """The link condition: the ends of the edge have no common neighbour but the two that face it."""
     if mesh.valence[tail] == 3:

@@ -4,17 +4,14 @@ A collapse moves the tail of a half-edge onto its head, and so removes one verte
 is renumbered: what is left keeps the vertices, faces and slots of the whole surface, so one gluing
 describes the same cover at every level of detail. The two faces keep their old entries, which is all
 that a split needs to put them back.
-
-The compiled functions here and elsewhere that allocate nothing say `_nrt=False`. That spares them numba's
-reference counting, which would cost more than their work.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from geometry.arrays import Bools, Floats, Ints
+from geometry.flattening.kernels import helper
 
 
 class HalfEdges(NamedTuple):
@@ -59,19 +56,19 @@ def half_edges(positions: Floats, added: Bools, faces: Ints, slots: Ints, twins:
     )
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def following(edge: int) -> int:
     """The next half-edge of the same face."""
     return edge + 1 if edge % 3 < 2 else edge - 2
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def preceding(edge: int) -> int:
     """The previous half-edge of the same face. Its twin is the next to leave the vertex, anticlockwise."""
     return edge - 1 if edge % 3 > 0 else edge + 2
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def squared_distance(positions: Floats, a: int, b: int) -> float:
     total = 0.0
     for axis in range(3):
@@ -79,13 +76,13 @@ def squared_distance(positions: Floats, a: int, b: int) -> float:
     return total
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def heron(first: float, second: float, third: float) -> float:
     """The area of a triangle, from the squares of its sides."""
     return np.sqrt(max(4 * first * second - (first + second - third) ** 2, 0.0)) / 4
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def collapse(mesh: HalfEdges, edge: int) -> int:
     """Move a half-edge's tail onto its head. A tail that lies on the cut must move along the cut.
 
@@ -117,7 +114,7 @@ def collapse(mesh: HalfEdges, edge: int) -> int:
     return on_left
 
 
-@njit(cache=True, _nrt=False)
+@helper
 def split(mesh: HalfEdges, edge: int, on_left: int) -> None:
     """Undo the latest collapse, given its half-edge and the number that it returned."""
     twin = mesh.twins[edge]

@@ -1,0 +1,21 @@
+"""How the loops of the progressive mesh and of the balanced map are compiled.
+
+They pass tuples of many arrays and allocate nothing. Counting references to those arrays, or copying the
+tuples for a call, would cost more than the work itself; so nothing is counted, and helpers are inlined.
+numba's cache does not notice a change to a helper in another file: delete the `__pycache__` folders then.
+"""
+
+from numba import njit
+
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "fastmath": {"contract", "arcp"},
+    "no_cfunc_wrapper": True,
+}
+
+kernel = njit(cache=True, **_OPTIONS)
+"""For a function that Python calls."""
+
+helper = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+"""For a function that only kernels call. It compiles sooner for having no entry from Python."""

@@ -62,13 +62,17 @@ def build_hierarchy(surface: CutSurface, added: Bools, vertices: int) -> Hierarc
     )
 
 
-def coarsened(mesh: Mesh, vertices: int) -> Mesh:
-    """A closed mesh, decimated to about so many of its own vertices."""
-    nowhere = np.zeros(len(mesh.vertices), bool)
-    collapsed = half_edges(mesh.vertices, np.zeros(len(mesh.faces), bool), mesh.faces, mesh.faces, mesh.twins)
-    decimate(collapsed, nowhere, nowhere, vertices, _first_limit(mesh, 1.0))
+def decimated(mesh: Mesh, vertices: int, fixed: Bools) -> tuple[Mesh, Ints]:
+    """A mesh of closed pieces with about so many vertices, and the old number of each.
+
+    The `fixed` (n,) vertices stay, and every piece keeps at least a tetrahedron.
+    """
+    none_added = np.zeros(len(mesh.faces), bool)
+    scale = np.sqrt(mesh.areas.sum())
+    collapsed = half_edges(mesh.vertices / scale, none_added, mesh.faces, mesh.faces, mesh.twins)
+    decimate(collapsed, fixed, np.zeros_like(fixed), vertices, _first_limit(mesh, scale))
     kept, faces = np.unique(collapsed.tails.reshape(-1, 3)[_faces_left(collapsed)], return_inverse=True)
-    return Mesh(mesh.vertices[kept], faces.reshape(-1, 3))
+    return Mesh(mesh.vertices[kept], faces.reshape(-1, 3)), kept
 
 
 def _first_limit(mesh: Mesh, scale: float) -> float:

@@ -1,6 +1,7 @@
 from .coercion import group_of as group_of
 from .coercion import to_gluing as to_gluing
 from .coercion import to_gluing_or_type as to_gluing_or_type
+from .coercion import to_gluings as to_gluings
 from .coercion import to_type as to_type
 from .coercion import to_valid_gluing as to_valid_gluing
 from .counting.catalogue import exceptional_types as exceptional_types

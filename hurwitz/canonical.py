@@ -17,6 +17,7 @@ class Piece(NamedTuple):
     code: tuple[int, ...]
     """Equal exactly for isomorphic orbits."""
     order: list[int]
+    """The sheets, in canonical order."""
     automorphisms: int
     symmetries: list[Permutation]
     """Generators of the orbit's automorphisms, which fix every other sheet."""
@@ -30,17 +31,22 @@ def pieces(rows: Rows) -> list[Piece]:
         alike = defaultdict(list)
         for sheet in orbit:
             alike[tuple([length[sheet] for length in lengths])].append(sheet)
-        found.append(_piece(rows, alike[min(alike, key=lambda key: (len(alike[key]), key))]))
+        # Conjugation keeps the lengths of a sheet's cycles, so only the rarest lengths need be tried.
+        rarest = min(alike, key=lambda key: (len(alike[key]), key))
+        found.append(_piece(rows, alike[rarest]))
     return sorted(found, key=lambda piece: (-len(piece.order), piece.code))
 
 
 def centraliser_order(found: list[Piece]) -> int:
+    """How many permutations commute with a tuple: each orbit's own, and the exchanges of isomorphic ones."""
     twins = Counter(piece.code for piece in found)
     return prod(piece.automorphisms for piece in found) * prod(map(factorial, twins.values()))
 
 
 def _code(rows: Rows, root: int) -> Iterator[int]:
-    order, names = [root], {root: 0}
+    """The images of the root's orbit, with its sheets numbered as they are met."""
+    order = [root]
+    names = {root: 0}
     for sheet in order:
         for row in rows:
             if (image := row[sheet]) not in names:
@@ -50,7 +56,9 @@ def _code(rows: Rows, root: int) -> Iterator[int]:
 
 
 def _piece(rows: Rows, roots: list[int]) -> Piece:
-    best, code = roots[0], tuple(_code(rows, roots[0]))
+    """Find the root with the least code. Two roots with one code give an automorphism."""
+    best = roots[0]
+    code = tuple(_code(rows, best))
     symmetries: list[Permutation] = []
     equivalent = {best}
     for root in roots:
@@ -58,7 +66,8 @@ def _piece(rows: Rows, roots: list[int]) -> Piece:
             continue
         difference = next((a - b for a, b in zip(_code(rows, root), code, strict=True) if a != b), 0)
         if difference < 0:
-            best, code = root, tuple(_code(rows, root))
+            best = root
+            code = tuple(_code(rows, root))
         elif difference == 0:
             images = dict(zip(perm.orbit(rows, best), perm.orbit(rows, root), strict=True))
             symmetries.append(tuple(images.get(sheet, sheet) for sheet in range(len(rows[0]))))

@@ -8,11 +8,11 @@ sorted. What that does not settle is refused.
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from hurwitz.errors import InputError, TooLarge
+from hurwitz.errors import InputError, NoCover, TooLarge
 from hurwitz.gluing import Gluing
-from hurwitz.notation import parse_label
+from hurwitz.notation import parse_label, parse_tuples
 from hurwitz.notation.text import excerpt
 from hurwitz.ramification import Ramification
 
@@ -22,12 +22,18 @@ GluingLike = Gluing | str | Iterable[Iterable[int]]
 TypeLike = Ramification | GluingLike
 """A type, its text, or k lists of cycle lengths. A gluing stands for its type."""
 
+_Group = TypeVar("_Group")
+
+_MAX_PASSPORT = 10_000
+"""The most covers that a label may stand for."""
+
 
 def to_gluing(gluing: GluingLike, degree: int | None = None) -> Gluing:
     """A tuple of permutations, valid or not.
 
     Args:
-        gluing: A `Gluing`, its text, or (k, d) images that start at 0 or at 1.
+        gluing: A `Gluing`, its text, (k, d) images that start at 0 or at 1, or the LMFDB label of a
+            passport that has just one cover.
         degree: The number of sheets, if a text does not name the last.
 
     Returns:
@@ -41,17 +47,51 @@ def to_gluing(gluing: GluingLike, degree: int | None = None) -> Gluing:
         return gluing
     if isinstance(gluing, Ramification):
         raise _not_a_gluing(gluing)
-    if not isinstance(gluing, str):
-        rows = _rows(gluing)
-        first_sheet = 0 if any(0 in row for row in rows) else 1
-        return Gluing([image - first_sheet for image in row] for row in rows)
+    if isinstance(gluing, str):
+        first, *others = to_gluings(gluing, degree)
+        if others:
+            raise InputError(f"{excerpt(gluing)} stands for {1 + len(others)} tuples, where one is needed")
+        return first
+    rows = _rows(gluing)
+    first_sheet = 0 if any(0 in row for row in rows) else 1
+    return Gluing([image - first_sheet for image in row] for row in rows)
+
+
+def to_gluings(text: str, degree: int | None = None) -> list[Gluing]:
+    """Every tuple in a text, such as a file that `save` wrote in any text format.
+
+    Args:
+        text: One tuple, a list of tuples, a tuple on each line, or an LMFDB label, which stands for
+            every cover of its passport.
+        degree: The number of sheets, if the text does not name the last.
+
+    Returns:
+        One or more tuples, valid or not.
+
+    Examples:
+        >>> len(to_gluings("gluings := [[(1,2),(1,2)], [(1,2,3),(1,3,2)]];"))
+        2
+    """
+    if group_of(text):
+        return _covers_of_passport(text)
     try:
-        return Gluing.parse(gluing, degree)
+        return list(map(Gluing, parse_tuples(text, degree)))
     except InputError:
-        ramification = _as_type(gluing, degree)
-        if isinstance(ramification, Ramification) and ramification.genus is not None and "(" not in gluing:
+        ramification = _as_type(text, degree)
+        if isinstance(ramification, Ramification) and ramification.genus is not None and "(" not in text:
             raise _not_a_gluing(ramification) from None
         raise
+
+
+def _covers_of_passport(label: str) -> list[Gluing]:
+    from hurwitz.enumeration.classes import gluings
+
+    found = list(gluings(label, _MAX_PASSPORT + 1))
+    if not found:
+        raise NoCover(f"the passport {excerpt(label)} has no cover")
+    if len(found) > _MAX_PASSPORT:
+        raise TooLarge(f"the passport {excerpt(label)} has more than {_MAX_PASSPORT:,} covers")
+    return found
 
 
 def _not_a_gluing(ramification: Ramification) -> InputError:
@@ -81,7 +121,9 @@ def to_valid_gluing(gluing: GluingLike, degree: int | None = None) -> Gluing:
     if not gluing.is_product_one:
         message = "the gluing fails Theorem 1: the product of its permutations is not the identity"
         if gluing.from_right_to_left().is_product_one:
-            message += "; it is from right to left, so give --right-to-left (Gluing.from_right_to_left)"
+            message += (
+                "; it is in the other order, which --right-to-left or Gluing.from_right_to_left converts"
+            )
         raise InputError(message)
     if not gluing.is_transitive:
         raise InputError("the gluing fails Theorem 1: it is not transitive, so the cover would fall apart")
@@ -149,6 +191,16 @@ def group_of(value: object) -> str | None:
     """
     label = parse_label(value) if isinstance(value, str) else None
     return label.group if label else None
+
+
+def to_type_and_group(
+    type: TypeLike, group: _Group | None, degree: int | None = None, genus: int | None = None
+) -> tuple[Ramification, _Group | str | None]:
+    """A type, and the group that is asked for, either by itself or in the type's label."""
+    labelled = group_of(type)
+    if labelled and group not in (None, labelled):
+        raise InputError(f"the label names the group {labelled} already; give its type alone, or no group")
+    return to_type(type, degree, genus), labelled or group
 
 
 class _Readings(NamedTuple):

@@ -23,22 +23,34 @@ def single_cycles(lengths: Sequence[int], degree: int, rng: random.Random) -> Gl
     first, last = heapq.nlargest(2, range(len(lengths)), key=lengths.__getitem__)
     after_first = [*range(first + 1, len(lengths)), *range(first)]
     middle = [place for place in after_first if place != last and lengths[place] > 1]
-    running, used = list(range(lengths[first])), lengths[first]
+    running = list(range(lengths[first]))
+    used = lengths[first]
     rows[first] = perm.from_cycles([running], degree)
     for place in middle:
-        a, b = len(running), lengths[place]
-        wanted = max(lengths[last] + (a + b + 1 - lengths[last]) % 2, a - b + 1)
-        wanted -= 2 * (wanted > min(degree, a + b - 1))
-        support = min(degree, (a + b + wanted - 1) // 2)
-        new = list(range(used, min(degree, used + support - a)))
-        outside = new + rng.sample(sorted(set(range(used)).difference(running)), support - a - len(new))
-        turn = rng.randrange(a)
-        factor, running = _triple(running[turn:] + running[:turn], outside, b, wanted)
-        rows[place], used = perm.from_cycles([factor], degree), used + len(new)
+        length = lengths[place]
+        wanted = _product_length(len(running), length, lengths[last], degree)
+        # By Riemann-Hurwitz, the two cycles and their product move the most sheets in genus 0.
+        support = min(degree, (len(running) + length + wanted - 1) // 2)
+        added = support - len(running)
+        new = list(range(used, min(degree, used + added)))
+        outside = new + rng.sample(sorted(set(range(used)).difference(running)), added - len(new))
+        turn = rng.randrange(len(running))
+        factor, running = _triple(running[turn:] + running[:turn], outside, length, wanted)
+        rows[place] = perm.from_cycles([factor], degree)
+        used += len(new)
     # The last factor is braided back past those that follow its place.
     passed = perm.product(rows[place] for place in after_first[after_first.index(last) :])
     rows[last] = perm.conjugate(perm.from_cycles([running[::-1]], degree), perm.inverse(passed))
     return Gluing(rows)
+
+
+def _product_length(a: int, b: int, target: int, degree: int) -> int:
+    """The length c nearest the target for the product of an a-cycle and a b-cycle.
+
+    It needs a + b + c odd, a - b < c < a + b, and c <= d.
+    """
+    c = max(target + (a + b + 1 - target) % 2, a - b + 1)
+    return c - 2 if c > min(degree, a + b - 1) else c
 
 
 def _triple(cycle: list[int], outside: list[int], length: int, wanted: int) -> tuple[list[int], list[int]]:

@@ -1,54 +1,87 @@
 """One gluing of a type, or the certainty that there is none."""
 
 import random
+from typing import TYPE_CHECKING
 
-from hurwitz.coercion import TypeLike, to_type
+from hurwitz.coercion import TypeLike, to_type_and_group
 from hurwitz.construction import single_cycles
-from hurwitz.counting.counts import count_if_quick
+from hurwitz.counting.counts import classes_text, count_if_quick
 from hurwitz.errors import NoCover, TooLarge
 from hurwitz.gluing import Gluing
 from hurwitz.ramification import Ramification
+
+if TYPE_CHECKING:
+    from hurwitz.groups.naming.reading import GroupLike
+
+MAX_POINTS = 200_000
+"""For single cycles, each of which takes about ten microseconds to write down."""
 
 EFFORT = 1_000_000_000
 """Array entries that the search may visit before it gives up: about ten seconds."""
 
 _WIDTHS = (16, 128, 1024, 4096, 16384, 65536)
+"""Of the beams, in the order tried."""
+
+_QUICK_WIDTH = 1024
+"""Beams up to this width take less time than asking the characters whether a cover exists."""
 
 
-def find(kind: TypeLike, seed: int = 0) -> Gluing:
-    """One gluing of a type; another seed may give another, though not uniformly.
+def find(type: TypeLike, seed: int = 0, *, group: "GroupLike | None" = None) -> Gluing:
+    """One gluing of a type.
 
-    Raises NoCover only where none exists, and TooLarge where the question was not settled.
+    Args:
+        type: A type, its text, or lists of cycle lengths.
+        seed: Another may give another gluing, though not uniformly.
+        group: The monodromy group that the cover must have, such as `"8T37"` or `"PSL(2,7)"`.
 
-    >>> find("[[1^490,10]^112]").degree
-    500
-    >>> find("[[2,2],[2,2],[3,1]]")
-    Traceback (most recent call last):
-    hurwitz.errors.NoCover: no cover of type [[2^2]^2,[1,3]] exists, though it satisfies Riemann-Hurwitz
+    Returns:
+        A valid gluing.
+
+    Raises:
+        NoCover: None exists.
+        TooLarge: The question was not settled.
+
+    Examples:
+        >>> find("[[1^490,10]^112]").degree
+        500
+        >>> find("[[2,2],[2,2],[3,1]]")
+        Traceback (most recent call last):
+        hurwitz.errors.NoCover: no cover of type [[2^2]^2,[1,3]] exists, though it satisfies Riemann-Hurwitz
     """
-    kind = to_type(kind)
-    kind.check()
-    if all(len(partition) == 1 or partition[1] == 1 for partition in kind.partitions):
-        return single_cycles(
-            [partition[0] for partition in kind.partitions], kind.degree, random.Random(seed)
-        )
+    ramification, group = to_type_and_group(type, group)
+    ramification.check()
+    if ramification.points > MAX_POINTS:
+        raise TooLarge(f"a gluing is found for at most {MAX_POINTS:,} branch points")
+    if group is not None:
+        from hurwitz.groups.selection import find_with_group
 
+        return find_with_group(ramification, group, seed)
+    if all(len(partition) == 1 or partition[1] == 1 for partition in ramification.partitions):
+        lengths = [partition[0] for partition in ramification.partitions]
+        return single_cycles(lengths, ramification.degree, random.Random(seed))
+    return _by_beams(ramification, seed)
+
+
+def _by_beams(ramification: Ramification, seed: int) -> Gluing:
     from hurwitz.enumeration.beam import beam_search
 
-    widths = [width for width in _WIDTHS if width * kind.points * kind.degree**2 <= EFFORT]
+    widths = [width for width in _WIDTHS if width * ramification.points * ramification.degree**2 <= EFFORT]
     counted = None
     for width in widths:
-        gluing, exhaustive = beam_search(kind, width, seed)
+        gluing, exhaustive = beam_search(ramification, width, seed)
         if gluing:
             return gluing
-        if not exhaustive and width == widths[:3][-1]:
-            counted = count_if_quick(kind)
+        if not exhaustive and width == min(_QUICK_WIDTH, widths[-1]):
+            counted = count_if_quick(ramification)
         if exhaustive or (counted and not counted.classes):
-            raise exceptional(kind)
+            raise exceptional(ramification)
     if counted:
-        raise TooLarge(f"{kind} has {counted.classes} classes of covers, but is too large to find one in")
-    raise TooLarge(f"{kind} is too large to decide: no cover was found, and one may yet exist")
+        raise TooLarge(
+            f"{ramification} has {classes_text(counted)} of covers, but is too large to find one in"
+        )
+    raise TooLarge(f"{ramification} is too large to decide: no cover was found, and one may yet exist")
 
 
-def exceptional(kind: Ramification) -> NoCover:
-    return NoCover(f"no cover of type {kind} exists, though it satisfies Riemann-Hurwitz")
+def exceptional(ramification: Ramification) -> NoCover:
+    """The error for a type that has been proved to have no cover."""
+    return NoCover(f"no cover of type {ramification} exists, though it satisfies Riemann-Hurwitz")

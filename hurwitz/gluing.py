@@ -136,8 +136,11 @@ class Gluing:
             self._automorphisms = canonical.centraliser_order(canonical.pieces(self.permutations))
         return self._automorphisms
 
-    def completed(self) -> "Gluing":
+    def completed(self, *, right_to_left: bool = False) -> "Gluing":
         """Append the permutation that makes the product one, unless it is one already.
+
+        Args:
+            right_to_left: Multiply so that the last permutation acts first.
 
         Returns:
             A tuple whose product is one.
@@ -146,9 +149,10 @@ class Gluing:
             >>> print(Gluing.parse("(1,2,3),(1,2,3)").completed())
             (1,2,3),(1,2,3),(1,2,3)
         """
-        if self.is_product_one:
+        product = perm.product(self.permutations[::-1] if right_to_left else self.permutations)
+        if product == tuple(range(self.degree)):
             return self
-        return Gluing([*self.permutations, perm.inverse(perm.product(self.permutations))])
+        return Gluing([*self.permutations, perm.inverse(product)])
 
     def from_right_to_left(self) -> "Gluing":
         """Convert from the convention that the last permutation acts first, as LMFDB's triples do.
@@ -171,6 +175,20 @@ class Gluing:
             rows.append(perm.conjugate(row, before))
             before = perm.product([row, before])
         return Gluing(rows)
+
+    def to_right_to_left(self) -> "Gluing":
+        """Undo `from_right_to_left`.
+
+        Returns:
+            The same cover, for products in which the last permutation acts first.
+
+        Examples:
+            >>> print(Gluing.parse("(1,2,3),(1,2),(2,3)").to_right_to_left())
+            (1,2,3),(1,2),(1,3)
+        """
+        from hurwitz.enumeration import stacks
+
+        return Gluing(stacks.to_right_to_left(self.array[None])[0].tolist())
 
     def conjugate(self, by: Sequence[int]) -> "Gluing":
         """Rename the sheets.

@@ -15,7 +15,9 @@ Partition = tuple[int, ...]
 
 def sheet_code(degree: int) -> str:
     """The narrowest type code, of NumPy and of `array`, that holds twice the degree."""
-    return "B" if degree < 2**7 else "H" if degree < 2**15 else "I"
+    if degree < 2**7:
+        return "B"
+    return "H" if degree < 2**15 else "I"
 
 
 def product(factors: Iterable[Sequence[int]]) -> Permutation:
@@ -27,6 +29,7 @@ def product(factors: Iterable[Sequence[int]]) -> Permutation:
 
 
 def inverse(permutation: Sequence[int]) -> Permutation:
+    """The permutation that undoes this one."""
     return tuple(sorted(range(len(permutation)), key=permutation.__getitem__))
 
 
@@ -54,6 +57,7 @@ def cycles(permutation: Sequence[int]) -> list[list[int]]:
 
 
 def from_cycles(disjoint: Iterable[Sequence[int]], degree: int) -> Permutation:
+    """The permutation with these 0-based cycles, which fixes every other sheet."""
     images = list(range(degree))
     for cycle in disjoint:
         for place, sheet in enumerate(cycle):
@@ -62,6 +66,7 @@ def from_cycles(disjoint: Iterable[Sequence[int]], degree: int) -> Permutation:
 
 
 def cycle_type(permutation: Sequence[int]) -> Partition:
+    """The lengths of the cycles."""
     return tuple(sorted(map(len, cycles(permutation)), reverse=True))
 
 
@@ -80,7 +85,8 @@ def standard(partition: Sequence[int]) -> Permutation:
 
 def orbit(generators: Sequence[Sequence[int]], start: int) -> list[int]:
     """The sheets that can be reached from one, in breadth-first order."""
-    order, seen = [start], {start}
+    order = [start]
+    seen = {start}
     for sheet in order:
         for generator in generators:
             if (image := generator[sheet]) not in seen:
@@ -90,6 +96,7 @@ def orbit(generators: Sequence[Sequence[int]], start: int) -> list[int]:
 
 
 def orbits(generators: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Every `orbit`, each from its least sheet and in the order of those."""
     found: list[list[int]] = []
     seen: set[int] = set()
     for sheet in range(len(generators[0])):

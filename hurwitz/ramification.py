@@ -192,12 +192,3 @@ class Ramification:
 
     def __repr__(self) -> str:
         return f"Ramification.parse({str(self)!r})"
-
-
-TypeLike = Ramification | str | Iterable[Iterable[int]]
-
-
-def as_ramification(kind: TypeLike) -> Ramification:
-    from hurwitz.coercion import to_type
-
-    return to_type(kind)

@@ -5,99 +5,69 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
 from math import inf
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hurwitz.coercion import TypeLike, to_type
+from hurwitz.coercion import TypeLike, to_type_and_group
 from hurwitz.counting.characters import centraliser_order, class_size, partition_count
-from hurwitz.counting.counts import Count, count, count_if_quick
+from hurwitz.counting.counts import Count, classes_text, count, count_if_quick
+from hurwitz.effort import Effort
 from hurwitz.enumeration import stacks
 from hurwitz.enumeration.automaton import Automaton, Block, Overflow, Parcel
+from hurwitz.enumeration.plan import Plan
 from hurwitz.errors import InputError, TooLarge
 from hurwitz.gluing import Gluing
 from hurwitz.ramification import Ramification
 
-MAX_DEGREE = 1000
-MAX_POINTS = 1000
-MAX_CLASSES = 100_000_000
-"""The most classes that are written out unless the caller gives a limit."""
+if TYPE_CHECKING:
+    from hurwitz.groups.naming.reading import GroupLike
 
 _BLOCK_ENTRIES = 1_000_000
+
+_FEW_FIRST_EDGES = 20_000
+"""With fewer edges than this from the first state, the first layer is stored too."""
+
+_LARGE_LAYER = 50_000
+"""A layer that may have more edges than this takes a noticeable time to store."""
+
 _MANY = 500_000
-_SMALL_CLASS = 2000
+"""Past this many classes, the caller may well want only the first few."""
 
-
-class Plan:
-    """The order in which a type's factors are searched, and the braid that restores the order asked for.
-
-    The first and the last factor cost nothing, so the two largest classes go there. Identities are left out.
-    """
-
-    def __init__(self, kind: Ramification) -> None:
-        if kind.degree > MAX_DEGREE or kind.points > MAX_POINTS:
-            raise TooLarge(f"too large to search: the limits are degree {MAX_DEGREE} and {MAX_POINTS} points")
-        self.type = kind
-        self.places = [place for place, partition in enumerate(kind.partitions) if partition[0] > 1]
-        wanted = [kind.partitions[place] for place in self.places]
-        wanted += [(1,) * kind.degree] * (3 - len(wanted))
-        sizes = {partition: max(class_size(partition), _SMALL_CLASS) for partition in set(wanted)}
-        order = sorted(range(len(wanted)), key=lambda place: -sizes[wanted[place]])
-        if len(set(sizes.values())) > 1:
-            first, last, *middle = order
-            # A small class seldom meets the last one, so all that was searched before it would be dead ends.
-            endings = class_size(wanted[middle[-1]])
-            order = [first, *middle[:: -1 if endings < 2 * centraliser_order(wanted[last]) else 1], last]
-        self.partitions = [wanted[place] for place in order]
-        # Turning the tuple round keeps its product one, and costs no braid moves.
-        turns = (0, order.index(0), len(order) - 1) if order != sorted(order) else (0,)
-        self.turn, self.swaps = min(
-            ((turn, _sorting_swaps(order[turn:] + order[:turn])) for turn in turns), key=lambda t: len(t[1])
-        )
-
-    def restore(self, tuples: stacks.Array) -> stacks.Array:
-        if self.turn or self.swaps:
-            tuples = np.roll(tuples, -self.turn, axis=1)
-        for place in self.swaps:
-            stacks.braid(tuples, place)
-        if len(self.places) == self.type.points == tuples.shape[1]:
-            return tuples
-        whole = np.empty((len(tuples), self.type.points, self.type.degree), tuples.dtype)
-        whole[:] = np.arange(self.type.degree)
-        whole[:, self.places] = tuples[:, : len(self.places)]
-        return whole
-
-
-def _sorting_swaps(order: list[int]) -> list[int]:
-    swaps = []
-    for end in range(1, len(order)):
-        for place in range(end, 0, -1):
-            if order[place - 1] < order[place]:
-                break
-            order[place - 1], order[place] = order[place], order[place - 1]
-            swaps.append(place - 1)
-    return swaps
+_COMMITTED = 1000
+"""A caller who has taken one class in this many is assumed to want them all."""
 
 
 class Enumeration:
-    """The classes of a type, in their one order. `expected` is their count, where that is known."""
+    """The classes of a type, in their one order. `expected` is their count, where that is known.
 
-    def __init__(self, kind: Ramification, expected: Count | None) -> None:
-        self.expected, self.plan = expected, Plan(kind)
+    Storing layers is fastest in the end, while streaming them gives the first class soonest.
+
+    Attributes:
+        first_edges: About how many edges leave the first state.
+        eager: How many layers are streamed to get every class.
+        lazy: How many are streamed to get the first few.
+    """
+
+    def __init__(
+        self, ramification: Ramification, expected: Count | None, effort: Effort | None = None
+    ) -> None:
+        self.expected = expected
+        self.plan = Plan(ramification)
+        self.effort = effort or Effort()
         self.classes = expected.classes if expected else inf
-        self.block_rows = max(1, _BLOCK_ENTRIES // (kind.points * kind.degree))
+        self.block_rows = max(1, _BLOCK_ENTRIES // (ramification.points * ramification.degree))
         first, *middle, _ = self.plan.partitions
         self.first_edges = class_size(middle[0]) // centraliser_order(first)
-        # Storing layers is fastest in the end. Streaming all but the smallest gives the first class soonest.
-        self.eager = 0 if len(middle) > 1 and self.first_edges < 20_000 else 1
-        states = partition_count(kind.degree)
-        large = [
-            layer for layer, partition in enumerate(middle, 1) if class_size(partition) * states > 50_000
-        ]
+        self.eager = 0 if len(middle) > 1 and self.first_edges < _FEW_FIRST_EDGES else 1
+        states = partition_count(ramification.degree)
+        large = [layer for layer, parts in enumerate(middle, 1) if class_size(parts) * states > _LARGE_LAYER]
         self.lazy = max([self.eager, *large])
         self.automaton = self._automaton(self.eager)
 
     def _automaton(self, streamed: int) -> Automaton:
-        return Automaton(self.plan.partitions, streamed, np.int64 if self.classes < 2**62 else object)
+        path_type = np.int64 if self.classes < 2**62 else object
+        return Automaton(self.plan.partitions, streamed, path_type, self.effort)
 
     def parcels(self, part: int = 0, parts: int = 1, done: int = 0) -> Iterator[Parcel]:
         """One part's classes after the first `done`. If memory runs short, one more layer is streamed."""
@@ -115,9 +85,11 @@ class Enumeration:
                 self.automaton = self._automaton(self.automaton.streamed + 1)
 
     def blocks(self, parcels: Iterable[Parcel]) -> Iterator[Block]:
+        """The parcels' classes, with their factors in the type's order."""
         for span, make in parcels:
             for start in span[:: self.block_rows]:
                 tuples, automorphisms = make(start, min(start + self.block_rows, span.stop))
+                self.effort.spend(tuples.size)
                 yield Block(self.plan.restore(tuples), automorphisms)
 
     def _soonest(self) -> Iterator[Block]:
@@ -127,7 +99,7 @@ class Enumeration:
             for block in self.blocks(self._automaton(self.lazy).parcels(0, 1)):
                 yield block
                 done += len(block.automorphisms)
-                if done * 1000 > self.classes:
+                if done * _COMMITTED > self.classes:
                     break
             else:
                 return
@@ -141,7 +113,8 @@ class Enumeration:
             limit = None
         tally: Counter[int] = Counter()
         for block in self._soonest():
-            if limit is not None and (left := limit - tally.total()) <= len(block.automorphisms):
+            if limit is not None and limit - tally.total() <= len(block.automorphisms):
+                left = limit - tally.total()
                 yield Block(block.permutations[:left], block.automorphisms[:left])
                 return
             tally += tally_of(block)
@@ -155,35 +128,78 @@ def tally_of(block: Block) -> Counter[int]:
     return +Counter(dict(enumerate(np.bincount(block.automorphisms).tolist())))
 
 
+def count_of(tally: Counter[int]) -> Count:
+    """The counts of the classes that have been tallied."""
+    weights = (Fraction(classes, automorphisms) for automorphisms, classes in tally.items())
+    return Count(tally.total(), sum(weights, Fraction(0)))
+
+
 def certify(tally: Counter[int], expected: Count) -> None:
-    found = Count(tally.total(), sum((Fraction(n, order) for order, n in tally.items()), Fraction(0)))
-    if found != expected:
-        raise RuntimeError(f"the search found {found}, but the characters give {expected}")
+    """Raise unless the search agrees with the characters. It is a fault in this package if it does not."""
+    if count_of(tally) != expected:
+        raise RuntimeError(f"the search found {count_of(tally)}, but the characters give {expected}")
 
 
-def count_within(kind: Ramification, most: int, job: str) -> Count:
+def count_within(ramification: Ramification, most: int, job: str) -> Count:
     """The count of a type, or TooLarge with its exact size."""
-    found = count(kind)
+    found = count(ramification)
     if found.classes > most:
-        raise TooLarge(f"{kind} has {found.classes} classes, and at most {most:,} can be {job}")
+        raise TooLarge(f"{ramification} has {classes_text(found)}, and at most {most:,} can be {job}")
     return found
 
 
-def blocks(kind: TypeLike, limit: int | None = None) -> Iterator[Block]:
-    """The classes of `gluings`, as arrays of about a megabyte each."""
-    kind = to_type(kind)
-    return Enumeration(kind, count_if_quick(kind)).checked(limit)
+def is_common_group(ramification: Ramification, group: "GroupLike") -> bool:
+    """Whether the group is A_d or S_d, whose covers are found by passing through all those of the type."""
+    from hurwitz.groups.monodromy import identify
+    from hurwitz.groups.naming.reading import to_group
+
+    return identify(to_group(group, ramification.degree)).holds_alternating
 
 
-def gluings(kind: TypeLike, limit: int | None = None) -> Iterator[Gluing]:
-    """One gluing from each conjugacy class of a type, lazily and always in the same order.
+def blocks(type: TypeLike, limit: int | None = None, *, group: "GroupLike | None" = None) -> Iterator[Block]:
+    """The classes of `gluings`, as arrays of about a megabyte each. This makes no object for each class.
 
-    >>> sorted(gluing.automorphisms for gluing in gluings("[[5]^3]"))
-    [1, 5, 5, 5]
+    Args:
+        type: A type, its text, or lists of cycle lengths.
+        limit: Stop after this many classes.
+        group: Only the covers with this monodromy group, such as `"8T37"` or `"PSL(2,7)"`.
+
+    Returns:
+        Blocks, lazily.
+
+    Examples:
+        >>> sum(len(block.permutations) for block in blocks("[[1^2,3]^5]"))
+        342
     """
-    return chain.from_iterable(map(unpack, blocks(kind, limit)))
+    ramification, group = to_type_and_group(type, group)
+    if group is not None:
+        from hurwitz.groups.selection import blocks_with_group
+
+        return blocks_with_group(ramification, group, limit)
+    return Enumeration(ramification, count_if_quick(ramification)).checked(limit)
+
+
+def gluings(
+    type: TypeLike, limit: int | None = None, *, group: "GroupLike | None" = None
+) -> Iterator[Gluing]:
+    """One gluing from each conjugacy class of a type.
+
+    Args:
+        type: A type, its text, or lists of cycle lengths.
+        limit: Stop after this many classes.
+        group: Only the covers with this monodromy group, such as `"8T37"` or `"PSL(2,7)"`.
+
+    Returns:
+        The gluings, lazily and always in the same order.
+
+    Examples:
+        >>> sorted(gluing.automorphisms for gluing in gluings("[[5]^3]"))
+        [1, 5, 5, 5]
+    """
+    return chain.from_iterable(map(unpack, blocks(type, limit, group=group)))
 
 
 def unpack(block: Block) -> Iterator[Gluing]:
+    """The block's classes, one by one."""
     tuples, automorphisms = block
     return Gluing.from_packed(stacks.packed(tuples), tuples.shape[2], automorphisms.tolist())

@@ -13,6 +13,7 @@ def pick(tables: Array, places: Array) -> Array:
 
 
 def invert(permutations: Array) -> Array:
+    """(n, d) the inverse of each."""
     rows, degree = permutations.shape
     result = np.empty((rows, degree), permutations.dtype)
     result.ravel()[permutations + np.arange(0, rows * degree, degree)[:, None]] = np.arange(degree)
@@ -28,16 +29,30 @@ def relabel(tuples: Array, order: Array, names: Array | None = None) -> Array:
 
 def braid(tuples: Array, i: int, inverse: bool = False) -> None:
     """Apply `Gluing.braid` to each tuple, in place."""
-    moved, fixed = (i + 1, i) if inverse else (i, i + 1)
-    by = tuples[:, fixed].copy()
-    order, names = (by, invert(by)) if inverse else (invert(by), by)
-    tuples[:, fixed] = pick(names, pick(tuples[:, moved], order))
-    tuples[:, moved] = by
+    if inverse:
+        a = tuples[:, i].copy()
+        tuples[:, i] = pick(invert(a), pick(tuples[:, i + 1], a))
+        tuples[:, i + 1] = a
+    else:
+        b = tuples[:, i + 1].copy()
+        tuples[:, i + 1] = pick(b, pick(tuples[:, i], invert(b)))
+        tuples[:, i] = b
+
+
+def to_right_to_left(tuples: Array) -> Array:
+    """Undo `Gluing.from_right_to_left` on each tuple."""
+    result = tuples.copy()
+    before = tuples[:, 1] if tuples.shape[1] > 1 else tuples[:, 0]
+    for place in range(2, tuples.shape[1]):
+        result[:, place] = relabel(tuples[:, place, None], before)[:, 0]
+        before = pick(tuples[:, place], before)
+    return result
 
 
 def cycle_places(permutations: Array) -> tuple[Array, Array, Array]:
     """For each sheet: the least sheet of its cycle, the steps from it to there, and the cycle's length."""
     rows, degree = permutations.shape
+    # A key holds the least sheet seen so far above the steps to it. Each round looks twice as far ahead.
     shift = degree.bit_length() + 1
     ahead = (permutations + np.arange(0, rows * degree, degree)[:, None]).ravel()
     key = np.tile(np.arange(degree, dtype=np.int32) << shift, rows)
@@ -45,7 +60,8 @@ def cycle_places(permutations: Array) -> tuple[Array, Array, Array]:
         key = np.minimum(key, key.take(ahead) + (1 << doubling))
         ahead = ahead.take(ahead)
     least = (key >> shift).reshape(rows, degree)
-    return least, (key & (1 << shift) - 1).reshape(rows, degree), group_sizes(least)
+    steps = (key & ((1 << shift) - 1)).reshape(rows, degree)
+    return least, steps, group_sizes(least)
 
 
 def group_sizes(labels: Array) -> Array:
@@ -64,20 +80,28 @@ def breadth_first(tuples: Array, rows: Array, roots: Array) -> tuple[Array, Arra
     images = tuples.ravel()
     order = np.repeat(roots.astype(tuples.dtype), degree)
     names = np.full(len(order), degree, tuples.dtype)
-    starts, tuple_starts = np.arange(0, len(order), degree), rows * (points * degree)
+    starts = np.arange(0, len(order), degree)
+    tuple_starts = rows * (points * degree)
     names[starts + roots] = 0
     found = np.ones(len(roots), np.intp)
     for place in range(degree - 1):
-        if not (unfinished := (found > place) & (found < degree)).all():
-            starts, tuple_starts, found = starts[unfinished], tuple_starts[unfinished], found[unfinished]
+        unfinished = (found > place) & (found < degree)
+        if not unfinished.all():
+            starts = starts[unfinished]
+            tuple_starts = tuple_starts[unfinished]
+            found = found[unfinished]
         if not len(found):
             break
         here = tuple_starts + order.take(starts + place)
         for point in range(points):
             image = images[point * degree :].take(here)
             new = np.flatnonzero(names.take(starts + image) == degree)
-            start, sheet, name = starts.take(new), image.take(new), found.take(new)
-            names[start + sheet], order[start + name], found[new] = name, sheet, name + 1
+            start = starts.take(new)
+            sheet = image.take(new)
+            name = found.take(new)
+            names[start + sheet] = name
+            order[start + name] = sheet
+            found[new] = name + 1
     return order.reshape(-1, degree), names.reshape(-1, degree)
 
 

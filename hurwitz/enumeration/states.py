@@ -25,7 +25,7 @@ PRODUCT, PIECE, COLOUR, GENERATORS = range(4)
 
 
 def first_state(partition: Partition) -> Array:
-    """The state after one factor, as a stack of one. The rarest kind of sheet comes first."""
+    """The state after one factor, as a stack of one. The rarest colour comes first."""
     lengths = sorted(partition, key=lambda length: (length * partition.count(length), -length))
     starts = np.cumsum([0, *lengths[:-1]])
     colours = starts[[lengths.index(length) for length in lengths]]
@@ -34,7 +34,10 @@ def first_state(partition: Partition) -> Array:
 
 
 class Links:
-    """A number for each step from sheet x to sheet y, which the state's centraliser cannot change."""
+    """A number for each step from sheet x to sheet y, which the state's centraliser cannot change.
+
+    It is d plus the distance from x to y along the product, if they share a cycle; else the colour of y.
+    """
 
     def __init__(self, states: Array) -> None:
         self.degree = states.shape[-1]
@@ -42,7 +45,8 @@ class Links:
         self.cycle, self.place, self.length = (a.ravel() for a in stacks.cycle_places(states[:, PRODUCT]))
 
     def __call__(self, state: Array, x: Array, y: Array) -> Array:
-        x, y = state * self.degree + x, state * self.degree + y
+        x = state * self.degree + x
+        y = state * self.degree + y
         along = (self.place.take(x) - self.place.take(y)) % self.length.take(x)
         return np.where(self.cycle.take(x) == self.cycle.take(y), self.degree + along, self.colour.take(y))
 
@@ -66,27 +70,33 @@ def least(states: Array, factors: Array, roots: Array, links: Array) -> tuple[Ar
     pieces come in order of code. Returns that mask, and for each root how many sheets tie with it, itself
     included; a tie with a neighbouring piece counts once.
     """
-    colours, sizes = states[:, COLOUR], group_sizes(roots)
+    colours = states[:, COLOUR]
+    sizes = group_sizes(roots)
     rivals = (colours == pick(colours, roots)) & (links == pick(links, roots)) & (sizes > 1)
     rivals &= rivals.sum(axis=1, keepdims=True) > 1
-    keep, ties = np.ones(len(roots), bool), np.ones(roots.shape, np.intp)
+    keep = np.ones(len(roots), bool)
+    ties = np.ones(roots.shape, np.intp)
     rows, sheets = np.nonzero(rivals)
-    if len(rows):
-        codes = _codes(states, factors, rows, sheets, links[rows, sheets].astype(">u2"))
-        root = roots[rows, sheets]
-        at_root = np.flatnonzero(root == sheets)
-        flat = rows * roots.shape[1]
-        best = codes[np.searchsorted(flat + sheets, flat + root)]
-        keep[rows[codes < best]] = False
-        tied = (codes == best) & (root != sheets)
-        np.add.at(ties, (rows[tied], root[tied]), 1)
+    if not len(rows):
+        return keep, ties
 
-        a, b = at_root[:-1], at_root[1:]
-        kinds = np.stack([rows, colours[rows, sheets], sizes[rows, sheets]])
-        alike = (kinds[:, a] == kinds[:, b]).all(axis=0)
-        keep[rows[a[alike & (codes[a] > codes[b])]]] = False
-        for twin in (side[alike & (codes[a] == codes[b])] for side in (a, b)):
-            ties[rows[twin], sheets[twin]] += 1
+    codes = _codes(states, factors, rows, sheets, links[rows, sheets].astype(">u2"))
+    root = roots[rows, sheets]
+    row_starts = rows * roots.shape[1]
+    root_codes = codes[np.searchsorted(row_starts + sheets, row_starts + root)]
+    keep[rows[codes < root_codes]] = False
+    tied = (codes == root_codes) & (root != sheets)
+    np.add.at(ties, (rows[tied], root[tied]), 1)
+
+    at_root = np.flatnonzero(root == sheets)
+    earlier = at_root[:-1]
+    later = at_root[1:]
+    traits = np.stack([rows, colours[rows, sheets], sizes[rows, sheets]])
+    alike = (traits[:, earlier] == traits[:, later]).all(axis=0)
+    keep[rows[earlier[alike & (codes[earlier] > codes[later])]]] = False
+    isomorphic = alike & (codes[earlier] == codes[later])
+    for twin in (earlier[isomorphic], later[isomorphic]):
+        ties[rows[twin], sheets[twin]] += 1
     return keep, ties
 
 
@@ -94,15 +104,18 @@ def advance(states: Array, factors: Array, roots: Array, ties: Array) -> tuple[A
     """The state after each factor, and the order of the old sheets in it."""
     count, height, degree = states.shape
     sheets = np.arange(degree, dtype=states.dtype)
-    sizes, symmetric = group_sizes(roots), pick(ties, roots) > 1
-    free = sizes == 1
-    colours = np.where(free, free.argmax(axis=1)[:, None].astype(states.dtype), sheets)
+    sizes = group_sizes(roots)
+    symmetric = pick(ties, roots) > 1
+    # Sheets that are pieces alone share one colour. In a piece without symmetry, each has its own.
+    alone = sizes == 1
+    colours = np.where(alone, alone.argmax(axis=1)[:, None].astype(states.dtype), sheets)
     rows, moved = np.nonzero(symmetric)
     if len(rows):
         codes = _codes(states, factors, rows, moved, rows.astype(np.uint32))
         _, first, same = np.unique(codes, return_index=True, return_inverse=True)
         colours[rows, moved] = moved[first][same]
 
+    # The more this order of the sheets depends only on the state, the more often equal states are merged.
     product = pick(factors, states[:, PRODUCT])
     cycle, place, length = stacks.cycle_places(product)
     key = group_sizes(colours)
@@ -116,13 +129,15 @@ def advance(states: Array, factors: Array, roots: Array, ties: Array) -> tuple[A
     result[:, PIECE] = _first_with_label(pick(roots, order))
     result[:, COLOUR] = _first_with_label(pick(colours, order))
     result[:, GENERATORS:] = sheets
-    if len(some := np.flatnonzero(symmetric.any(axis=1))):
+    some = np.flatnonzero(symmetric.any(axis=1))
+    if len(some):
         generators = _generators(states[some], factors[some], symmetric[some], sizes[some])
         result[some, GENERATORS:] = stacks.relabel(generators, order[some])[:, :degree]
     return result, order
 
 
 def _first_with_label(labels: Array) -> Array:
+    """For each sheet, the first sheet of its row that has its label."""
     rows, degree = labels.shape
     flat = labels + np.arange(0, rows * degree, degree)[:, None]
     first = np.full(rows * degree, degree, labels.dtype)

@@ -7,6 +7,9 @@ from . import shapes as shapes
 from . import sphere as sphere
 from .cover.gluings import as_gluing as as_gluing
 from .distortion import Distortion as Distortion
+from .drawing.dessins import draw_dessin as draw_dessin
+from .drawing.orbits import draw_orbit as draw_orbit
+from .drawing.picture import Drawing as Drawing
 from .figures.comparison import compare as compare
 from .flattening.pipeline import flatten as flatten
 from .image.texture import export_textured as export_textured
@@ -14,6 +17,8 @@ from .io import read_mesh as read_mesh
 from .io.mapfile import load_map as load_map
 from .io.mapfile import save_map as save_map
 from .mesh import Mesh as Mesh
+from .modulus.torus import Modulus as Modulus
+from .modulus.torus import torus_modulus as torus_modulus
 from .sphere.grid import sphere_grid as sphere_grid
 from .sphere.signal import raycast as raycast
 from .surface import Surface as Surface

@@ -1,0 +1,1 @@
+"""Pictures of gluings: dessins, constellations and the graphs of braid orbits."""

@@ -2,12 +2,28 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 import hurwitz
-from surface_covers.algebra_options import degree_option, json_option, parse_type, show, type_argument
+from hurwitz.errors import TooLarge
+from surface_covers.algebra_options import (
+    argument_text,
+    complete_option,
+    degree_option,
+    genus_option,
+    group_option,
+    json_option,
+    protect_input,
+    read_type,
+    right_to_left_option,
+    show,
+    show_each,
+    tuple_argument,
+    type_argument,
+)
 from surface_covers.options import FOLDER, PATH, batch_options
 
 _TEXT_FORMATS = ["text", "jsonl", "gap", "magma", "sage", "matlab"]
@@ -27,25 +43,33 @@ _format = click.option(
 )
 
 
-def _emit(gluings: "list[hurwitz.Gluing]", output: Path | None, form: str | None) -> None:
+def _emit(
+    gluings: "list[hurwitz.Gluing]", output: Path | None, form: str | None, right_to_left: bool
+) -> None:
     if output:
-        hurwitz.save(output, gluings, form)
-    elif form:
-        hurwitz.dump(gluings, sys.stdout.buffer, form)
+        hurwitz.save(output, gluings, form, right_to_left=right_to_left)
+    elif form or right_to_left:
+        hurwitz.dump(gluings, sys.stdout.buffer, form or "text", right_to_left=right_to_left)
     else:
         click.echo("\n".join(map(str, gluings)))
 
 
 @click.command()
 @type_argument
+@group_option
+@genus_option
 @degree_option
 @json_option
-def count(words: tuple[str, ...], degree: int | None, as_json: bool) -> None:
+def count(
+    words: tuple[str, ...], group: str | None, genus: int | None, degree: int | None, as_json: bool
+) -> None:
     """Count the covers of a TYPE such as "[[1^5,5]^5]", exactly."""
-    kind = parse_type(words, degree)
-    found = hurwitz.count(kind)
-    counts = {"classes": found.classes, "hurwitz_number": str(found.hurwitz_number)}
-    show({"type": str(kind), "genus": kind.genus, **counts}, as_json)
+    ramification, group = read_type(words, degree, genus, group)
+    found = hurwitz.count(ramification, group=group)
+    fields: dict = {"type": str(ramification), "genus": ramification.genus}
+    if group is not None:
+        fields["group"] = group
+    show(fields | {"classes": found.classes, "hurwitz_number": str(found.hurwitz_number)}, as_json)
 
 
 @click.command("enumerate")
@@ -53,23 +77,37 @@ def count(words: tuple[str, ...], degree: int | None, as_json: bool) -> None:
 @_output
 @_format
 @click.option("--limit", type=click.IntRange(min=0), help="Stop after this many classes.")
+@group_option
+@genus_option
 @degree_option
+@right_to_left_option
 @batch_options
 def enumerate_(
     words: tuple[str, ...],
     output: Path | None,
     form: str | None,
     limit: int | None,
+    group: str | None,
+    genus: int | None,
     degree: int | None,
+    right_to_left: bool,
     workers: int,
     scheduler: str | None,
 ) -> None:
     """Write one gluing from each conjugacy class of a TYPE."""
-    kind = parse_type(words, degree)
+    protect_input(words, output)
+    ramification, group = read_type(words, degree, genus, group)
     if "numpy" not in sys.modules:  # Starting BLAS threads, which go unused, can take longer than the search.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     written = hurwitz.write_classes(
-        kind, output, limit=limit, format=form, workers=workers, scheduler=scheduler
+        ramification,
+        output,
+        limit=limit,
+        format=form,
+        group=group,
+        right_to_left=right_to_left,
+        workers=workers,
+        scheduler=scheduler,
     )
     if output:
         click.echo(f"{output}: {written} class{'es' * (written != 1)}")
@@ -80,26 +118,35 @@ def enumerate_(
 @_output
 @_format
 @_seed
+@group_option
+@genus_option
 @degree_option
+@right_to_left_option
 @json_option
 def find(
     words: tuple[str, ...],
     output: Path | None,
     form: str | None,
     seed: int,
+    group: str | None,
+    genus: int | None,
     degree: int | None,
+    right_to_left: bool,
     as_json: bool,
 ) -> None:
     """Find one gluing of a TYPE, or prove that there is none.
 
     Exits with 1 if no cover exists, and with 2 if the type is too large to decide.
     """
-    gluing = hurwitz.find(parse_type(words, degree), seed)
+    protect_input(words, output)
+    ramification, group = read_type(words, degree, genus, group)
+    gluing = hurwitz.find(ramification, seed, group=group)
     if output or not as_json:
-        _emit([gluing], output, form)
+        _emit([gluing], output, form, right_to_left)
     if as_json:
-        fields = {"type": str(gluing.type), "genus": gluing.genus, "gluing": gluing.permutations}
-        show({**fields, "cycles": str(gluing)}, as_json)
+        shown = gluing.to_right_to_left() if right_to_left else gluing
+        fields = {"type": str(ramification), "genus": ramification.genus}
+        show(fields | {"gluing": shown.permutations, "cycles": str(shown)}, as_json)
 
 
 @click.command()
@@ -108,36 +155,84 @@ def find(
 @_output
 @_format
 @_seed
+@group_option
+@genus_option
 @degree_option
+@right_to_left_option
 def sample(
-    words: tuple[str, ...], draws: int, output: Path | None, form: str | None, seed: int, degree: int | None
+    words: tuple[str, ...],
+    draws: int,
+    output: Path | None,
+    form: str | None,
+    seed: int,
+    group: str | None,
+    genus: int | None,
+    degree: int | None,
+    right_to_left: bool,
 ) -> None:
     """Draw gluings of a TYPE, every conjugacy class with the same chance."""
-    _emit(hurwitz.sample(parse_type(words, degree), draws, seed), output, form)
+    protect_input(words, output)
+    ramification, group = read_type(words, degree, genus, group)
+    _emit(hurwitz.sample(ramification, draws, seed, group=group), output, form, right_to_left)
 
 
 @click.command()
-@click.argument("words", metavar="TUPLE", nargs=-1, required=True)
+@tuple_argument
 @click.option("--type", "wanted", help="The type that the tuple should have.")
 @degree_option
+@right_to_left_option
+@complete_option
 @json_option
-def verify(words: tuple[str, ...], wanted: str | None, degree: int | None, as_json: bool) -> int:
-    """Check a TUPLE such as "(1,2,3),(1,2,3),(1,2,3)" against Theorem 1.
+def verify(
+    words: tuple[str, ...],
+    wanted: str | None,
+    degree: int | None,
+    right_to_left: bool,
+    complete: bool,
+    as_json: bool,
+) -> int:
+    """Check a TUPLE such as "(1,2,3),(1,2,3),(1,2,3)" against Theorem 1, and name its groups.
 
-    Products are left to right. A TUPLE of - is read from standard input. Exits with 1 if a condition fails.
+    The TUPLE may be a file, or - for standard input, which may hold many. Exits with 1 if a condition fails.
     """
-    kind = hurwitz.Ramification.parse(wanted, degree) if wanted else None
-    text = sys.stdin.buffer.read().decode(errors="replace") if words == ("-",) else " ".join(words)
-    gluing = hurwitz.Gluing.parse(text, kind.degree if kind else degree)
-    conditions = hurwitz.verify(gluing, kind)
-    valid = all(condition.holds for condition in conditions)
+    if wanted:
+        degree = hurwitz.to_type(wanted, degree).degree
+    results = []
+    all_hold = True
+    for gluing in hurwitz.to_gluings(argument_text(words), degree):
+        fields: dict = {}
+        if complete:
+            gluing = gluing.completed(right_to_left=right_to_left)
+            fields["cycles"] = str(gluing)
+        conditions = hurwitz.verify(gluing, wanted, degree=degree, right_to_left=right_to_left)
+        valid = all(condition.holds for condition in conditions)
+        cover = gluing.from_right_to_left() if right_to_left else gluing
+        if as_json:
+            fields["type"] = str(gluing.type)
+            fields |= {name.replace(" ", "_"): holds for name, holds, _ in conditions}
+            fields |= {"valid": valid, "genus": cover.genus}
+        else:
+            fields |= {name: f"{'yes' if holds else 'NO'} ({detail})" for name, holds, detail in conditions}
+            fields["genus"] = cover.genus if cover.is_valid else "none"
+        fields["group"] = _group_field(hurwitz.monodromy, cover, as_json)
+        if cover.is_transitive:
+            fields["deck_group"] = _group_field(hurwitz.deck, cover, as_json)
+        results.append(fields)
+        all_hold &= valid
+    show_each(results, as_json)
+    return 0 if all_hold else 1
+
+
+def _group_field(
+    group_of: "Callable[[hurwitz.Gluing], hurwitz.Monodromy]", gluing: "hurwitz.Gluing", as_json: bool
+) -> dict | str | None:
+    try:
+        group = group_of(gluing)
+    except TooLarge:
+        return None if as_json else "too large to identify"
     if as_json:
-        verdicts = {name.replace(" ", "_"): holds for name, holds, _ in conditions}
-        show({"type": str(gluing.type), **verdicts, "valid": valid, "genus": gluing.genus}, as_json)
-    else:
-        verdicts_text = {name: f"{'yes' if holds else 'NO'} ({detail})" for name, holds, detail in conditions}
-        show({**verdicts_text, "genus": gluing.genus if gluing.is_valid else "none"}, as_json)
-    return 0 if valid else 1
+        return group.summary()
+    return str(group) if "order" in group.name else f"{group}, of order {group.order}"
 
 
 @click.command()
@@ -150,8 +245,9 @@ def types(degree: int, genus: int | None, points: int | None, exceptional: bool)
 
     Give a genus, a number of branch points, or both.
     """
-    for kind in (hurwitz.exceptional_types if exceptional else hurwitz.types)(degree, genus, points):
-        click.echo(kind)
+    listing = hurwitz.exceptional_types if exceptional else hurwitz.types
+    for ramification in listing(degree, genus, points):
+        click.echo(ramification)
 
 
 @click.command()
@@ -165,11 +261,12 @@ def table(max_points: int, max_degree: int, output: Path | None, check: bool) ->
     Prints the table. JSON, Markdown and LaTeX files go to the folder given; without one, the default range
     renews tables/ in a checkout, and nothing else is written.
     """
+    from geometry.modulus.torus import rough_tau
     from hurwitz.tabulation import generate
 
     if check and not output and (max_points, max_degree) != generate.PAPER_RANGE:
         raise click.UsageError("the shipped tables have the default range; name the folder to check with -o")
-    files = generate.table_files(max_points, max_degree)
+    files = generate.table_files(max_points, max_degree, rough_tau)
     click.echo(files["gluings.md"], nl=False)
     if check:
         stale = generate.stale_tables(files, output)

@@ -10,22 +10,38 @@ from hurwitz.ramification import Ramification
 
 
 @cache
-def _rows() -> dict[Ramification, dict]:
+def shipped_rows() -> dict[Ramification, dict]:
+    """The row of each type in the tables."""
     names = ("large.json", "gluings.json")  # Table 4 comes last, so that its choice stands.
     rows = [row for name in names for row in json.loads((TABLES / name).read_bytes())["rows"]]
     return {Ramification.parse(row["type"]): row for row in rows}
 
 
-def tabulated(kind: TypeLike) -> Gluing | None:
-    """The tables' gluing of a type, which is the paper's wherever that is valid; None if it has no row.
+def tabulated(type: TypeLike) -> Gluing | None:
+    """The tables' gluing of a type, which is the paper's wherever that is valid.
 
-    >>> print(tabulated("[[1,3]^4]"))
-    (1,2,3),(2,3,4),(1,2,4),(1,2,3)
+    Args:
+        type: A type, its text, or lists of cycle lengths.
+
+    Returns:
+        The gluing, or None if the type has no row.
+
+    Examples:
+        >>> print(tabulated("[[1,3]^4]"))
+        (1,2,3),(2,3,4),(1,2,4),(1,2,3)
     """
-    row = _rows().get(to_type(kind))
+    row = shipped_rows().get(to_type(type))
     return Gluing.parse(row["gluing"]) if row else None
 
 
 def tabulated_types() -> list[Ramification]:
-    """The types in the tables, all of genus 1, by number of points and then degree."""
-    return sorted(_rows(), key=lambda kind: (kind.points, kind.degree))
+    """The types in the tables, all of genus 1.
+
+    Returns:
+        The types, by number of points and then degree.
+
+    Examples:
+        >>> print(tabulated_types()[0])
+        [[3]^3]
+    """
+    return sorted(shipped_rows(), key=lambda ramification: (ramification.points, ramification.degree))

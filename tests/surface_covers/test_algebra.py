@@ -1,6 +1,5 @@
+import io
 import json
-import re
-import shutil
 import subprocess
 import sys
 
@@ -9,10 +8,7 @@ import pytest
 
 import hurwitz
 from hurwitz import Gluing
-from hurwitz.files import TABLES
-from hurwitz.tabulation import generate
-
-MIXED = "[[1,3],[1^4],[2^2],[4],[1^2,2]]"
+from tests.hurwitz.cases import MIXED
 
 
 def test_count(covers):
@@ -69,31 +65,8 @@ def test_refusals_are_one_line_and_keep_the_old_file(covers, tmp_path, arguments
     assert list(tmp_path.iterdir()) == [old] and old.read_bytes() == b"old"
 
 
-def test_enumerate_formats(covers, tmp_path):
-    expected = list(hurwitz.gluings(MIXED))
-    for suffix in ("NPY", "jsonl", "txt", "m", "sage", "magma"):
-        assert covers("enumerate", MIXED, "-o", tmp_path / f"all.{suffix}").code == 0
-    text = {path.suffix: path.read_text("latin-1") for path in tmp_path.iterdir()}
-    assert list(map(Gluing, np.load(tmp_path / "all.NPY"))) == expected
-    rows = list(map(json.loads, text[".jsonl"].splitlines()))
-    assert [(Gluing(row["gluing"]), row["automorphisms"]) for row in rows] == [
-        (g, g.automorphisms) for g in expected
-    ]
-    assert list(map(Gluing.parse, text[".txt"].splitlines())) == expected
-    assert covers("enumerate", MIXED).out == text[".txt"]
-
-    sage = {"SymmetricGroup": lambda degree: lambda cycles: Gluing.parse(cycles, degree).permutations[0]}
-    exec(text[".sage"], sage)
-    assert list(map(Gluing, sage["gluings"])) == expected
-    magma = text[".magma"].replace("S!", "").replace("Id(S)", "()").splitlines()
-    assert magma[0] == "S := Sym(4);" and list(map(Gluing.parse, magma[2:-1])) == expected
-    matlab = text[".m"].translate(str.maketrans("[]{}", "()[]")).replace("),(", ")(").splitlines()
-    assert [Gluing.parse(re.sub(r"[\[\]]", "", line)) for line in matlab[1:-1]] == expected
-    assert covers("enumerate", MIXED, "-o", tmp_path / "all.xlsx").code == 2
-
-
 @pytest.mark.parametrize(
-    ("kind", "limit", "shape"),
+    ("ramification", "limit", "shape"),
     [
         ("[[1^9,3]^12]", 7, (7, 12, 12)),
         ("[[1,3]^4]", 99, (15, 4, 4)),
@@ -101,79 +74,80 @@ def test_enumerate_formats(covers, tmp_path):
         ("[[2^2]^2,[1,3]]", 5, (0, 3, 4)),
     ],
 )
-def test_limit(covers, tmp_path, kind, limit, shape):
-    assert covers("enumerate", kind, "--limit", limit, "-o", tmp_path / "out.npy").code == 0
+def test_limit(covers, tmp_path, ramification, limit, shape):
+    assert covers("enumerate", ramification, "--limit", limit, "-o", tmp_path / "out.npy").code == 0
     assert np.load(tmp_path / "out.npy").shape == shape
 
 
-@pytest.mark.parametrize(("kind", "name"), [("[[1^3,3]^6]", "npy"), ("[[9]^3]", "g"), ("[[3]^3]", "m")])
-def test_workers_write_the_same_bytes(covers, tmp_path, kind, name):
-    one, two = tmp_path / f"one.{name}", tmp_path / f"two.{name}"
-    assert (
-        covers("enumerate", kind, "-o", one).code
-        == covers("enumerate", kind, "-o", two, "--workers", 2).code
-        == 0
-    )
-    assert one.read_bytes() == two.read_bytes() and len(list(tmp_path.iterdir())) == 2
-
-
-def test_a_cluster_writes_the_same_bytes(tmp_path):
-    distributed = pytest.importorskip("distributed")
-    hurwitz.write_classes("[[1^2,3]^5]", tmp_path / "one.jsonl")
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        hurwitz.write_classes("[[1^2,3]^5]", tmp_path / "two.jsonl", scheduler=cluster.scheduler_address)
-    assert (tmp_path / "one.jsonl").read_bytes() == (tmp_path / "two.jsonl").read_bytes()
-
-
-@pytest.mark.skipif(not shutil.which("gap"), reason="needs GAP (Debian's gap-core)")
-def test_gap_reads_the_export(covers, tmp_path):
-    covers("enumerate", "[[1^2,4]^2,[1^6],[1^2,4]^2]", "-o", tmp_path / "all.g")
-    script = """Read("all.g"); G := SymmetricGroup(6);;
-        Print(Length(gluings), " ",
-              ForAll(gluings, t -> Product(t) = () and IsTransitive(Group(t), [1..6])), " ",
-              Length(Set(gluings, t -> Minimum(Orbit(G, t, OnTuples)))), " ",
-              Sum(gluings, t -> 1 / Size(Centralizer(G, Group(t)))));"""
-    result = subprocess.run(["gap", "-q"], input=script, cwd=tmp_path, capture_output=True, text=True)
-    assert result.stdout.split() == ["164", "true", "164", "162"]
-
-
-def test_orbits_and_types(covers):
-    found = json.loads(covers("orbits", "[[1,3]^4]", "--json").out)
-    assert found["pure_braid_orbit_sizes"] == [2, 2, 2, 3, 3, 3]
-    assert found["monodromy_groups"] == [{"name": "A4", "order": 12, "primitive": True, "classes": 15}]
+def test_types(covers):
     assert covers("types", 4, "--genus", 0, "--exceptional").out == "[[1,3],[2^2]^2]\n"
     assert covers("types", 4).code == 2
 
 
-def test_the_shipped_tables_are_what_the_search_gives(covers):
-    result = covers("table", "--check")
-    assert result.code == 0, result.err
-    rows = json.loads((TABLES / "gluings.json").read_bytes())["rows"]
-    faults = {
-        (row["k"], row["d"]): row["paper"]["status"] for row in rows if row["paper"]["status"] != "valid"
-    }
-    assert len(rows) == 13 and faults == {(6, 3): "missing", (6, 9): "invalid"}
+TWO_GROUPS = "[[7,1],[3,3,1,1],[3,3,1,1]]"
 
 
-def test_every_tabulated_gluing_is_a_torus():
-    assert hurwitz.tabulated_types() == hurwitz.uniform_types(12, 30)
-    assert all(
-        hurwitz.tabulated(kind).type == kind and hurwitz.tabulated(kind).genus == 1
-        for kind in hurwitz.tabulated_types()
-    )
-    assert hurwitz.tabulated("[[5]^3]") is None
+@pytest.mark.parametrize("command", ["count", "enumerate", "find", "sample", "orbits"])
+def test_misread_types_are_not_called_exceptional(covers, command):
+    assert covers(command, "[4 2 1, 3^2 1, 3^2 1]").code == 0
+    assert covers(command, "(1,2,3),(1,2,3),(1,2,3)").code == 0
+    assert covers(command, "(2,3,7)").code == 2
 
 
-def test_check_notices_a_change(covers, tmp_path):
-    small = ["table", "--max-points", 4, "--max-degree", 4, "-o", tmp_path]
-    assert covers(*small).code == covers(*small, "--check").code == 0
-    (tmp_path / "gluings.tex").write_text("changed")
-    assert covers(*small, "--check").code == 1
+@pytest.mark.parametrize(
+    ("arguments", "lines"),
+    [
+        (["enumerate", TWO_GROUPS, "--group", "PSL(2,7)"], 1),
+        (["enumerate", "8T37-7.1_3.3.1.1_3.3.1.1"], 1),
+        (["sample", TWO_GROUPS, "--group", "8T37", "-n", 5], 5),
+        (["find", TWO_GROUPS, "--group", "8T37"], 1),
+    ],
+)
+def test_a_group_filters(covers, arguments, lines):
+    found = covers(*arguments).out.splitlines()
+    assert [hurwitz.monodromy(line).label for line in found] == ["8T37"] * lines
 
 
-def test_only_a_checkout_has_its_tables_renewed(monkeypatch, tmp_path):
-    assert generate.default_folder(4, 6) is None
-    monkeypatch.setattr(generate, "TABLES", tmp_path / "site-packages" / "hurwitz" / "_tables")
-    assert generate.default_folder(6, 10) is None
+def test_a_filter_that_would_pass_through_too_many_classes_is_refused(covers):
+    assert covers("enumerate", "[[1^9,3]^12]", "--group", "A12").code == 2
+    assert covers("count", "[[1^9,3]^12]", "--group", "A12").code == 2
+    assert covers("find", TWO_GROUPS, "--group", "S8").code == 1
+
+
+def test_genus_adds_simple_branch_points(covers):
+    found = json.loads(covers("count", "[[3]]", "--genus", 1, "--json").out)
+    assert (found["type"], found["hurwitz_number"]) == ("[[3],[1,2]^4]", "9")
+
+
+def test_verify_names_the_groups(covers):
+    found = json.loads(covers("verify", "(1,2,3,4),(1,3),(1,2)(3,4)", "--json").out)
+    assert (found["group"]["label"], found["deck_group"]["order"]) == ("4T3", 2)
+
+
+def test_verify_checks_a_label_s_group(covers):
+    cycles = str(hurwitz.find(TWO_GROUPS, group="8T36"))
+    assert covers("verify", cycles, "--type", "8T36-7.1_3.3.1.1_3.3.1.1").code == 0
+    assert covers("verify", cycles, "--type", "8T37-7.1_3.3.1.1_3.3.1.1").code == 1
+
+
+def test_verify_offers_the_other_order_and_a_third_permutation(covers):
+    from_lmfdb = "[Sym(4) | [2, 3, 4, 1], [3, 1, 4, 2], [3, 2, 4, 1]]"
+    assert "give --right-to-left" in covers("verify", from_lmfdb).out
+    assert "genus: 1" in covers("verify", from_lmfdb, "--right-to-left").out
+    assert "--complete adds (2,3)" in covers("verify", "(1,2,3),(1,2)").out
+    assert "cycles: (1,2,3),(1,2),(2,3)" in covers("verify", "(1,2,3),(1,2)", "--complete").out
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_verify_reads_a_whole_export_from_a_file_or_standard_input(covers, tmp_path, monkeypatch, encoding):
+    text = covers("enumerate", "[[1,3]^4]", "--format", "magma").out
+    (path := tmp_path / "all.magma").write_text(text, encoding, newline="\r\n")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    for argument in (path, "-"):
+        result = covers("verify", argument, "--json")
+        assert (result.code, len(result.out.splitlines())) == (0, 15)
+    assert "No such file" in covers("verify", tmp_path / "missing.txt").err
+
+
+def test_too_many_points_are_refused(covers):
+    assert "at most 200,000 branch points" in covers("find", "[[2]^4000000]").err

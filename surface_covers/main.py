@@ -6,15 +6,15 @@ import sys
 import click
 
 from hurwitz.errors import InputError, MissingExtra, NoCover
-from surface_covers import algebra, cycles, experiments, groups, maps, meshes, painting, spheres
+from surface_covers import algebra, cycles, dessins, experiments, groups, maps, meshes, painting, spheres
 
-SUBJECTS = (algebra, groups, maps, meshes, painting, spheres, experiments, cycles)
+SUBJECTS = (algebra, groups, dessins, maps, meshes, painting, spheres, experiments, cycles)
 
 covers = click.Group(
     "covers",
     [
         command
-        for part in (algebra, groups, maps, meshes, painting, spheres, experiments, cycles)
+        for part in (algebra, groups, dessins, maps, meshes, painting, spheres, experiments, cycles)
         for command in part.COMMANDS
     ],
     help="Branched covers that show a whole surface to a CNN as one seamless image.",

@@ -80,10 +80,10 @@ def _nielsen_fields(found: "hurwitz.NielsenClasses", as_json: bool) -> dict:
     verdicts = {"rigid": found.is_rigid, "rational": found.is_rational, "certified": found.certified}
     if as_json:
         return {"tuples": found.tuples, **verdicts}
-    how = "the class algebra counts as many tuples"
+    how = "a count shows that no class is missing"
     if not found.certified:
         how = "the search was exhaustive, but a count to check it is too costly"
-    fields = {"tuples": f"{found.tuples} with product one, generating or not"}
+    fields = {} if found.tuples is None else {"tuples": f"{found.tuples} with product one, generating or not"}
     fields |= {name: _yes_or_no(holds) for name, holds in verdicts.items()}
     return fields | {"certified": f"{fields['certified']} ({how})"}
 

@@ -1,6 +1,8 @@
 """Nielsen classes: the covers with a given monodromy group and given conjugacy classes in it."""
 
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,12 +15,15 @@ from hurwitz.groups.finite.centralisers import centre_order
 from hurwitz.groups.finite.chain import chain_order, stabiliser_chain
 from hurwitz.groups.finite.conjugacy import ConjugacyClass
 from hurwitz.groups.finite.group import Group, first_places
-from hurwitz.groups.group_tuples import TupleSearch
+from hurwitz.groups.group_tuples import Found, TupleSearch
 from hurwitz.groups.monodromy import Monodromy, identify
 from hurwitz.groups.naming.reading import ClassesLike, GroupLike, to_classes, to_group
-from hurwitz.groups.orbits import BraidOrbits, sort_into_orbits
+from hurwitz.groups.orbits import BraidOrbits, Moves, sort_into_orbits
 from hurwitz.groups.structure_constants import structure_constant
+from hurwitz.groups.words import Colours
 from hurwitz.ramification import Ramification
+
+_BATCH_ROWS = 4096
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,9 +34,10 @@ class NielsenClasses(BraidOrbits):
 
     Attributes:
         group: The group.
-        tuples: How many tuples have product one, whether or not they generate.
-        certified: Whether a count in the class algebra gave the same number as the search. If not, the count
-            was too costly. The search is exhaustive either way.
+        tuples: How many tuples have product one, whether or not they generate. It is None if
+            Riemann-Hurwitz showed that none generates, and the count was too costly.
+        certified: Whether a count shows that no class is missing: the class algebra gave as many tuples as
+            the search, or the type fails Riemann-Hurwitz. The search is exhaustive either way.
         inner_count: The number of classes under conjugation by the group.
 
     Examples:
@@ -41,7 +47,7 @@ class NielsenClasses(BraidOrbits):
     """
 
     group: Group
-    tuples: int
+    tuples: int | None
     certified: bool
     inner_count: int
 
@@ -90,7 +96,7 @@ def nielsen_classes(group: GroupLike, classes: ClassesLike, *, absolute: bool = 
     codes = class_codes(found.classes).codes
     kept = np.sort(first_places(codes))
     orbits = sort_into_orbits(found.type, found.classes[kept], found.colours, None, codes[kept])
-    return replace(found, classes=orbits.classes, within=None, codes=orbits.codes, twists=orbits.twists)
+    return NielsenClasses(*_fields(orbits), group, found.tuples, found.certified, found.inner_count)
 
 
 def inner_classes(classes: list[ConjugacyClass]) -> NielsenClasses:
@@ -105,6 +111,9 @@ def inner_classes(classes: list[ConjugacyClass]) -> NielsenClasses:
         counted = structure_constant(classes)
     except TooLarge:
         counted = None
+    if counted == 0 or (group.is_transitive and ramification.genus is None):
+        none = sort_into_orbits(ramification, _no_tuples(classes), tuple(classes), group)
+        return NielsenClasses(*_fields(none), group, counted, certified=True, inner_count=0)
     # A tuple has at most |G/Z| conjugates.
     if counted is not None and (at_least := counted * centre // group.order) > most:
         raise TooLarge(
@@ -112,25 +121,33 @@ def inner_classes(classes: list[ConjugacyClass]) -> NielsenClasses:
             f"that do not generate, and at most {most:,} can be sorted into braid orbits"
         )
 
-    tuples, codes, searched = _search(classes, centre, most, skip=counted == 0)
+    tuples, codes, searched = _search(classes, centre, most)
     if counted not in (None, searched):
         raise RuntimeError(f"the search found {searched} tuples, but the class algebra gives {counted}")
     orbits = sort_into_orbits(ramification, tuples, tuple(classes), group, codes)
     # Braids do not change the subgroup that a tuple generates, so one tuple is tested for each orbit.
     generating = np.array([_generates(one, group) for one in tuples[first_places(orbits.full)]], bool)
     kept = generating[orbits.full]
-    fields = (ramification, tuples, orbits.colours, group, codes, orbits.twists)
-    return NielsenClasses(*fields, group, searched, counted is not None, int(kept.sum()))._select(kept)
+    fields = _fields(orbits.only(kept))
+    return NielsenClasses(*fields, group, searched, certified=counted is not None, inner_count=int(kept.sum()))
 
 
-def _search(classes: list[ConjugacyClass], centre: int, most: int, skip: bool) -> tuple[Array, Array, int]:
+def _fields(orbits: BraidOrbits) -> tuple[Ramification, Array, Colours, Group | None, Array, Moves]:
+    return orbits.type, orbits.classes, orbits.colours, orbits.within, orbits.codes, orbits.twists
+
+
+def _no_tuples(classes: list[ConjugacyClass]) -> Array:
+    return np.empty((0, len(classes), classes[0].group.degree), classes[0].representative.dtype)
+
+
+def _search(classes: list[ConjugacyClass], centre: int, most: int) -> tuple[Array, Array, int]:
     """A tuple and a code for each class that has the group's orbits, and the number of all tuples."""
     group = classes[0].group
-    empty = np.empty((0, len(classes), group.degree), group.generators.dtype)
+    empty = _no_tuples(classes)
     batches = [(empty, *class_codes(empty, group))]
     unmerged = 0
     intransitive = 0
-    for tuples, weight in [] if skip else TupleSearch(classes, centre):
+    for tuples, weight in _gathered(TupleSearch(classes, centre)):
         is_whole = has_orbits_of(tuples, group)
         intransitive += weight * int((~is_whole).sum())
         batches.append((tuples[is_whole], *class_codes(tuples[is_whole], group)))
@@ -142,6 +159,20 @@ def _search(classes: list[ConjugacyClass], centre: int, most: int, skip: bool) -
     # Each class has |G| / |centraliser| tuples. Counting them so checks the codes as well as the search.
     tally = enumerate(np.bincount(symmetries).tolist())
     return tuples, codes, intransitive + sum(count * group.order // order for order, count in tally if count)
+
+
+def _gathered(found: Iterable[Found]) -> Iterator[Found]:
+    """The same tuples in larger batches, since each batch's codes have a fixed cost."""
+    waiting: dict[int, list[Array]] = defaultdict(list)
+    rows: Counter[int] = Counter()
+    for tuples, weight in found:
+        waiting[weight].append(tuples)
+        rows[weight] += len(tuples)
+        if rows[weight] >= _BATCH_ROWS:
+            del rows[weight]
+            yield np.concatenate(waiting.pop(weight)), weight
+    for weight, batches in waiting.items():
+        yield np.concatenate(batches), weight
 
 
 def _merged(batches: list[tuple[Array, Array, Array]], most: int) -> tuple[Array, Array, Array]:

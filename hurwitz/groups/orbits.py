@@ -1,11 +1,11 @@
 """How the braid group moves the classes of covers: the components of a Hurwitz space."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from itertools import combinations
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -119,8 +119,7 @@ class BraidOrbits:
             raise InputError(
                 f"there are {len(self.full_sizes)} orbits, numbered from 0, and no orbit {number}"
             )
-        alone = BraidOrbits(self.type, self.classes, self.colours, self.within, self.codes, self.twists)
-        return alone._select(self.full == number)
+        return self.only(self.full == number)
 
     def monodromy_groups(self) -> dict[Monodromy, int]:
         """The number of classes with each group, largest group first."""
@@ -197,11 +196,11 @@ class BraidOrbits:
                 row["curve"] = curve.summary()
         return rows
 
-    def _select(self, kept: Array) -> Self:
-        """The classes that (n,) booleans mark, which must be whole orbits."""
+    def only(self, kept: Array) -> "BraidOrbits":
+        """The classes for which (n,) booleans `kept` are true. They must be whole orbits."""
         numbers = (np.cumsum(kept) - 1).astype(np.int32)
         twists = {pair: numbers[images[kept]] for pair, images in self.twists.items()}
-        return replace(self, classes=self.classes[kept], codes=self.codes[kept], twists=twists)
+        return BraidOrbits(self.type, self.classes[kept], self.colours, self.within, self.codes[kept], twists)
 
     @cached_property
     def _order(self) -> Array:

@@ -85,8 +85,11 @@ class ConjugacyClass:
             (n,) booleans.
         """
         found = np.zeros(len(elements), bool)
-        fixed = (elements == np.arange(self.group.degree, dtype=elements.dtype)).sum(axis=1)
-        likely = np.flatnonzero(fixed == self.partition.count(1))
+        identity = np.arange(self.group.degree, dtype=elements.dtype)
+        fixed_points = self.partition.count(1)
+        likely = np.flatnonzero((elements == identity).sum(axis=1) == fixed_points)
+        squares = stacks.pick(elements[likely], elements[likely])
+        likely = likely[(squares == identity).sum(axis=1) == fixed_points + 2 * self.partition.count(2)]
         if not len(likely):
             return found
         # A search that fails may take as many steps as the centraliser has elements.

@@ -20,8 +20,8 @@ from .gluing import Gluing as Gluing
 from .groups.braids import braid_orbit as braid_orbit
 from .groups.braids import braid_orbits as braid_orbits
 from .groups.curves import HurwitzCurve as HurwitzCurve
+from .groups.finite.class_list import conjugacy_classes as conjugacy_classes
 from .groups.finite.conjugacy import ConjugacyClass as ConjugacyClass
-from .groups.finite.conjugacy import conjugacy_classes as conjugacy_classes
 from .groups.finite.group import Group as Group
 from .groups.monodromy import Monodromy as Monodromy
 from .groups.monodromy import deck as deck

@@ -126,22 +126,20 @@ def group_(words: tuple[str, ...], with_classes: bool, degree: int | None, as_js
     sys.set_int_max_str_digits(0)
     group = hurwitz.to_group(" ".join(words), degree)
     found = hurwitz.monodromy(group.generators)
-    classes = [
-        {"name": name, "size": one.size, "partition": one.partition, "representative": str(one)}
-        for name, one in (hurwitz.conjugacy_classes(group) if with_classes else {}).items()
-    ]
+    classes = hurwitz.conjugacy_classes(group) if with_classes else {}
     fields = {"degree": group.degree, **found.summary(), "generators": str(group)}
     if as_json:
-        show(fields | ({"classes": classes} if with_classes else {}), as_json)
+        listed = [
+            {"name": name, "size": one.size, "partition": one.partition, "representative": str(one)}
+            for name, one in classes.items()
+        ]
+        show(fields | ({"classes": listed} if with_classes else {}), as_json)
         return
     show(fields | {"label": found.label or "none", "primitive": _yes_or_no(found.primitive)}, as_json)
     if with_classes:
         from hurwitz.notation import format_powers
 
-        rows = (
-            (one["name"], one["size"], format_powers(one["partition"][::-1]), one["representative"])
-            for one in classes
-        )
+        rows = ((name, one.size, format_powers(one.partition[::-1]), one) for name, one in classes.items())
         _print_table(["class", "size", "partition", "representative"], rows)
 
 

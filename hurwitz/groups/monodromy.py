@@ -52,17 +52,12 @@ class Monodromy:
         """The `label`, `name`, `order` and `primitive`, for JSON."""
         return {"label": self.label, "name": self.name, "order": self.order, "primitive": self.primitive}
 
-    @property
-    def holds_alternating(self) -> bool:
-        """Whether the group is A_d or S_d."""
-        return self.name in (f"A{self.degree}", f"S{self.degree}")
-
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Monodromy) or self._sizes != other._sizes:
             return False
         if self.label or other.label:
             return self.label == other.label
-        if self.holds_alternating or other.group.contains(self.group.generators).all():
+        if self.group.holds_alternating or other.group.contains(self.group.generators).all():
             return True
         if not (self.group.is_transitive and other.group.is_transitive):
             return Gluing(self.group.generators).conjugator(Gluing(other.group.generators)) is not None
@@ -143,20 +138,20 @@ def _with_own_name(group: Monodromy, earlier: list[Monodromy]) -> Monodromy:
 
 
 def _alternating_or_symmetric(group: Group) -> Monodromy:
-    degree = group.degree
-    is_alternating = group.is_even and degree > 1
-    group = Group(group.generators, order=factorial(degree) // (2 if is_alternating else 1))
-    name = f"A{degree}" if is_alternating else f"S{degree}"
-    return Monodromy(degree, group.order, True, labels.label(group), name, group)
+    order = factorial(group.degree) // (2 if group.is_even and group.degree > 1 else 1)
+    return _named(Group(group.generators, order), primitive=True)
 
 
 def _by_its_chain(group: Group) -> Monodromy:
-    order = group.order
+    return _named(group, group.holds_alternating or is_primitive(group))
+
+
+def _named(group: Group, primitive: bool) -> Monodromy:
     label = labels.label(group)
-    primitive = is_primitive(group)
     name = NAMED_LABELS.get(label or "") or usual_name(group, primitive) or label
-    description = f"{'primitive' if primitive else 'imprimitive'} of order {order}"
-    return Monodromy(group.degree, order, primitive, label, name or description, group)
+    if name is None:
+        name = f"{'primitive' if primitive else 'imprimitive'} of order {group.order}"
+    return Monodromy(group.degree, group.order, primitive, label, name, group)
 
 
 def monodromy_group(gluing: GluingLike) -> "PermutationGroup":
@@ -207,7 +202,7 @@ def deck(gluing: GluingLike) -> Monodromy:
     generators = _deck_generators(gluing)
     orbit = sorted(perm.orbit(generators, 0))
     found = identify(Group(np.searchsorted(orbit, np.array(generators)[:, orbit]), order=len(orbit)))
-    return replace(found, name=f"C{found.order}") if found.holds_alternating else found
+    return replace(found, name=f"C{found.order}") if found.group.holds_alternating else found
 
 
 def _deck_generators(gluing: GluingLike) -> list[perm.Permutation]:

@@ -129,7 +129,9 @@ def inner_classes(classes: list[ConjugacyClass]) -> NielsenClasses:
     generating = np.array([_generates(one, group) for one in tuples[first_places(orbits.full)]], bool)
     kept = generating[orbits.full]
     fields = _fields(orbits.only(kept))
-    return NielsenClasses(*fields, group, searched, certified=counted is not None, inner_count=int(kept.sum()))
+    return NielsenClasses(
+        *fields, group, searched, certified=counted is not None, inner_count=int(kept.sum())
+    )
 
 
 def _fields(orbits: BraidOrbits) -> tuple[Ramification, Array, Colours, Group | None, Array, Moves]:

@@ -155,6 +155,17 @@ class BraidOrbits:
         Returns:
             (n,) images.
         """
+        if not all(0 < abs(letter) < self.type.points for letter in word):
+            raise InputError(f"the braid {word} has a letter that is 0, or past {self.type.points - 1}")
+        if any(self.colours[abs(letter) - 1] != self.colours[abs(letter)] for letter in word):
+            return self._action_on_tuples(word)
+        images = np.arange(len(self.classes), dtype=np.int32)
+        for letter in word:
+            exchange = self.twists[abs(letter) - 1, abs(letter)]
+            images = (exchange if letter > 0 else _inverse(exchange))[images]
+        return images
+
+    def _action_on_tuples(self, word: Word) -> Array:
         moved = class_codes(braided(self.classes, word), self.within).codes
         order = moved.argsort()
         if not np.array_equal(moved[order], self.codes[self._order]):
@@ -242,8 +253,14 @@ def sort_into_orbits(
     for i, j in generating:
         # Three points have no moduli, so a whole turn leaves every class as it was.
         if len(colours) > 3 or colours[i] == colours[j]:
-            twists[i, j] = orbits.action(twist_word(i, j, colours))
+            twists[i, j] = orbits._action_on_tuples(twist_word(i, j, colours))
     for i, j in sorted(set(twists) - set(generating)):
         exchange = twists[j - 1, j]
-        twists[i, j] = exchange.argsort().astype(np.int32)[twists[i, j - 1][exchange]]
+        twists[i, j] = _inverse(exchange)[twists[i, j - 1][exchange]]
     return orbits
+
+
+def _inverse(images: Array) -> Array:
+    inverse = np.empty_like(images)
+    inverse[images] = np.arange(len(images))
+    return inverse

@@ -24,7 +24,8 @@ from hurwitz.gluing import Gluing
 from hurwitz.groups.braids import braid_orbits, most_classes
 from hurwitz.groups.codes import class_codes, has_orbits_of
 from hurwitz.groups.finite.alternating import proves_alternating
-from hurwitz.groups.finite.conjugacy import ConjugacyClass, conjugacy_classes, cycle_type_keys
+from hurwitz.groups.finite.class_list import conjugacy_classes, cycle_type_keys
+from hurwitz.groups.finite.conjugacy import ConjugacyClass
 from hurwitz.groups.finite.group import Group, first_places, random_below
 from hurwitz.groups.monodromy import Monodromy, identify
 from hurwitz.groups.naming.reading import GroupLike, to_group
@@ -46,11 +47,14 @@ _SEEDS = 8
 """How many covers `find` is asked for, in the hope of A_d or S_d."""
 
 _GUESSED_ENTRIES = 200_000
-"""Images of one factor in a round of random tuples."""
+"""Images in a round of random tuples."""
 
-_FIRST_ROUNDS = 2
-_LATER_ROUNDS = 100
-"""Rounds of guessing before the exhaustive search, and after it was refused: a few seconds."""
+_FIRST_GUESSES = 10
+_LATER_GUESSES = 1000
+"""Tuples of the type that guessing should meet before the exhaustive search, and after that was refused."""
+
+_MAX_ROUNDS = 1000
+"""A few seconds."""
 
 _TESTED_PER_ROUND = 20
 
@@ -94,13 +98,13 @@ def find_with_group(type: TypeLike, group: GroupLike, seed: int = 0) -> Gluing:
     selection = _Selection(type, group)
     selection.type.check()
     rng = random.Random(seed)
-    if guessed := selection.guess(_FIRST_ROUNDS, rng):
+    if guessed := selection.guess(_FIRST_GUESSES, rng):
         return guessed
     try:
         for block in selection.blocks():
             return Gluing(rng.choice(block.permutations).tolist())
     except TooLarge:
-        if guessed := selection.guess(_LATER_ROUNDS, rng):
+        if guessed := selection.guess(_LATER_GUESSES, rng):
             return guessed
         raise
     raise selection.no_cover()
@@ -128,7 +132,7 @@ class _Selection:
         self.group = self.wanted.group
         is_even = all((self.type.degree - len(partition)) % 2 == 0 for partition in self.type.partitions)
         self.is_possible = self.type.genus is not None and is_even == self.group.is_even
-        self.is_common = self.is_possible and self.wanted.holds_alternating
+        self.is_common = self.is_possible and self.group.holds_alternating
 
     @cached_property
     def choices(self) -> list[list[ConjugacyClass]]:
@@ -202,24 +206,25 @@ class _Selection:
                 raise TooLarge(f"{self.type} has more than {most:,} classes with the group {self.wanted}")
         return tuples
 
-    def guess(self, rounds: int, rng: random.Random) -> Gluing | None:
-        """A gluing found by chance, or None."""
+    def guess(self, tuples: int, rng: random.Random) -> Gluing | None:
+        """A gluing found by chance among about this many `tuples` of the type, or None."""
         if self.is_common:
             covers = (find(self.type, rng.getrandbits(32)) for _ in range(_SEEDS))
             return next((one for one in covers if self.generate(one.array[None].astype(self.dtype))[0]), None)
         if not self.is_possible or self.type.points < 2 or not all(self.choices):
             return None
-        for _ in range(rounds):
-            for rows in self._random_tuples(rng)[:_TESTED_PER_ROUND]:
+        count = 1 + _GUESSED_ENTRIES // (self.type.degree * self.type.points)
+        sizes = [sum(found.size for found in choice) for choice in self.choices]
+        rounds = 1 + tuples * self.group.order // (max(sizes) * count)
+        for _ in range(min(rounds, _MAX_ROUNDS)):
+            for rows in self._random_tuples(count, sizes.index(max(sizes)), rng)[:_TESTED_PER_ROUND]:
                 if Group(rows).order == self.group.order:
                     return Gluing(rows.tolist())
         return None
 
-    def _random_tuples(self, rng: random.Random) -> Array:
-        """Transitive tuples of the type in the group. The commonest partition closes the product."""
-        count = 1 + _GUESSED_ENTRIES // (self.type.degree * self.type.points)
-        sizes = [sum(found.size for found in choice) for choice in self.choices]
-        start = sizes.index(max(sizes)) + 1
+    def _random_tuples(self, count: int, last: int, rng: random.Random) -> Array:
+        """The gluings among `count` random tuples, whose product the factor at place `last` closes."""
+        start = last + 1
         *free, closing = self.choices[start:] + self.choices[:start]
         factors = []
         total = np.tile(np.arange(self.type.degree, dtype=self.dtype), (count, 1))

@@ -14,7 +14,8 @@ import numpy as np
 
 from hurwitz.enumeration.stacks import Array
 from hurwitz.errors import InputError, TooLarge
-from hurwitz.groups.finite.conjugacy import ClassList, ConjugacyClass
+from hurwitz.groups.finite.class_list import ClassList
+from hurwitz.groups.finite.conjugacy import ConjugacyClass
 from hurwitz.groups.finite.group import slices
 from hurwitz.groups.naming.reading import ClassesLike, GroupLike, to_classes, to_group
 

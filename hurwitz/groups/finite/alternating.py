@@ -5,6 +5,7 @@ Jordan's theorem. About one element of A_d or S_d in log2(d) has such a cycle, s
 """
 
 import random
+from functools import lru_cache
 from math import isqrt
 
 import numpy as np
@@ -20,7 +21,7 @@ _TRIES = 100
 _TRIES_PER_GENERATOR = 20
 """Many generators take longer to mix. A group that is missed costs time, and is never misnamed."""
 
-_BATCH_ENTRIES = 512
+_BATCH_ENTRIES = 160
 """Elements are tested together until they have this many images, since each test has a fixed cost."""
 
 
@@ -38,6 +39,7 @@ def proves_alternating(tuples: Array) -> Array:
     return np.concatenate([np.zeros(0, bool), *proofs])
 
 
+@lru_cache(maxsize=16)
 def _witness_lengths(degree: int) -> Array:
     """(w, d + 1) booleans. Each row marks some lengths, and a lone cycle of one from each row is a proof."""
     if degree in _SMALL_WITNESSES:
@@ -77,4 +79,4 @@ def _search(tuples: Array) -> Array:
         if not left.all():
             unproved = unproved[left]
             slots = [slot[left] for slot in slots]
-    return seen.all(axis=0)
+    return np.all(seen, axis=0)

@@ -57,13 +57,13 @@ class ConjugacySearch:
         self.tests = [np.flatnonzero(testable == depth) for depth in range(len(self.levels))]
         self.forced = [settled[self.previous[level.point]] < depth for depth, level in enumerate(self.levels)]
 
-    def are_conjugate(self, targets: Array, lengths: Array) -> Array:
+    def are_conjugate(self, targets: Array, lengths: Array, budget: int = MAX_VISITED) -> Array:
         """Which of (n, d) elements are conjugate to g. `lengths` has the length of each sheet's cycle."""
         if not self.levels or not len(targets):
             return np.ones(len(targets), bool)
         identities = np.broadcast_to(self.identity, targets.shape)
         roots = self._children(0, np.arange(len(targets)), identities, targets, lengths)
-        return self._search(roots, targets, lengths)[0]
+        return self._search(roots, targets, lengths, budget)[0]
 
     def centraliser(self) -> Group:
         """The elements that commute with g.
@@ -81,11 +81,14 @@ class ConjugacySearch:
                 tried += len(choices)
         shape = (tried, self.group.degree)
         targets = np.broadcast_to(self.element, shape)
-        found, conjugators = self._search(list(roots), targets, np.broadcast_to(self.lengths, shape))
+        lengths = np.broadcast_to(self.lengths, shape)
+        found, conjugators = self._search(list(roots), targets, lengths, MAX_VISITED)
         order = prod(1 + int(found[root.targets].sum()) for root in roots)
         return Group(np.concatenate([self.identity[None], conjugators[found][::-1]]), order)
 
-    def _search(self, pending: list[_Nodes], targets: Array, lengths: Array) -> tuple[Array, Array]:
+    def _search(
+        self, pending: list[_Nodes], targets: Array, lengths: Array, budget: int
+    ) -> tuple[Array, Array]:
         """Depth first, a batch at a time. Returns whether each target has a solution, and one if so."""
         found = np.zeros(len(targets), bool)
         solutions = np.empty(targets.shape, self.identity.dtype)
@@ -97,8 +100,8 @@ class ConjugacySearch:
             if not len(numbers):
                 continue
             visited += max(len(numbers), _LEAST_BATCH) * self.group.degree
-            if visited > MAX_VISITED:
-                raise TooLarge(f"the group, of order {self.group.order:,}, is too large to test conjugacy in")
+            if visited > budget:
+                raise TooLarge(f"the group, of degree {self.group.degree}, is too large to test conjugacy in")
             steps = self.levels[nodes.depth].transversal[nodes.choices[wanted]]
             maps = stacks.pick(nodes.parents[nodes.parent_numbers[wanted]], steps)
 

@@ -1,28 +1,26 @@
-"""The conjugacy classes of a permutation group."""
+"""One conjugacy class of a permutation group: its size, its elements, and a test of membership."""
 
 import random
+from contextlib import suppress
 from functools import cached_property
 from math import gcd, lcm
-from string import ascii_uppercase
 
 import numpy as np
 
 from hurwitz import permutations as perm
+from hurwitz.counting.characters import class_size
 from hurwitz.enumeration import stacks
 from hurwitz.enumeration.stacks import Array
 from hurwitz.errors import TooLarge
-from hurwitz.groups.finite.centralisers import ConjugacySearch
-from hurwitz.groups.finite.group import Group, first_places, slices
+from hurwitz.groups.finite.centralisers import MAX_VISITED, ConjugacySearch
+from hurwitz.groups.finite.group import Group
 from hurwitz.notation import format_permutation
 
 MAX_LISTED = 150_000_000
 """The most that size * d may be for a class whose elements are listed."""
 
-MAX_CLASSES = 2000
-"""The most classes that are told apart in one group."""
-
-_SAMPLES = 64
-"""Elements drawn from a centraliser at a time, while classes are still missing."""
+_LISTING_COST = 10
+"""Listing a class takes about as long as this many steps of a search for each element."""
 
 
 class ConjugacyClass:
@@ -49,9 +47,11 @@ class ConjugacyClass:
         """The order of the elements."""
         return lcm(*self.partition)
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of elements."""
+        if self.is_whole_type:
+            return class_size(self.partition)
         return self.group.order // self.centraliser.order
 
     @cached_property
@@ -92,16 +92,22 @@ class ConjugacyClass:
         likely = likely[(squares == identity).sum(axis=1) == fixed_points + 2 * self.partition.count(2)]
         if not len(likely):
             return found
-        # A search that fails may take as many steps as the centraliser has elements.
-        if "_listing" in vars(self) or (
-            self.is_listable and self.size <= len(likely) * self.centraliser.order
-        ):
-            found[likely] = self._places(elements[likely][:, self.group.base]) >= 0
-            return found
-        lengths = stacks.cycle_places(elements[likely])[2]
-        alike = (np.sort(lengths) == np.sort(self._search.lengths)).all(axis=1)
-        found[likely[alike]] = self._search.are_conjugate(elements[likely[alike]], lengths[alike])
+        found[likely] = self._holds(elements[likely])
         return found
+
+    def _holds(self, elements: Array) -> Array:
+        """As `contains`, by the cycle type alone, by search or from the list, whichever is quickest."""
+        if "_listing" not in vars(self) and self.size > len(elements):
+            lengths = stacks.cycle_places(elements)[2]
+            found = (np.sort(lengths) == np.repeat(self.partition, self.partition)[::-1]).all(axis=1)
+            if self.is_whole_type:
+                return found
+            # A search that fails may take as many steps as the centraliser has elements.
+            budget = _LISTING_COST * self.size * self.group.degree if self.is_listable else MAX_VISITED
+            with suppress(TooLarge):
+                found[found] = self._search.are_conjugate(elements[found], lengths[found], budget)
+                return found
+        return self._places(elements[:, self.group.base]) >= 0
 
     def action(self, by: Array) -> Array:
         """How conjugation permutes `elements`.
@@ -113,6 +119,16 @@ class ConjugacyClass:
             (size,) the place of each element's conjugate.
         """
         return self._places(by[self.elements[:, by.argsort()[self.group.base]]])
+
+    @cached_property
+    def is_whole_type(self) -> bool:
+        """Whether the class is known to hold every permutation of its cycle type.
+
+        It does in S_d, and in A_d unless the cycles' lengths are odd and distinct.
+        """
+        is_odd_and_distinct = len({length for length in self.partition if length % 2}) == len(self.partition)
+        splits = self.group.is_even and is_odd_and_distinct and self.group.degree > 1
+        return self.group.holds_alternating and not splits
 
     def _places(self, base_images: Array) -> Array:
         """The place in `elements` of each element of the group, or -1."""
@@ -166,89 +182,3 @@ def powers(element: Array, exponents: list[int]) -> Array:
         steps = np.array([exponent % len(cycle) for exponent in exponents])
         found[:, cycle] = np.array(cycle)[(steps[:, None] + np.arange(len(cycle))) % len(cycle)]
     return found
-
-
-class ClassList:
-    """The conjugacy classes of a group that have been met so far."""
-
-    def __init__(self, group: Group) -> None:
-        self.group = group
-        self.classes: list[ConjugacyClass] = []
-        self._by_partition: dict[perm.Partition, list[int]] = {}
-
-    def add(self, new: ConjugacyClass) -> int:
-        """Take a class that is not yet in the list, and return its number."""
-        if len(self.classes) == MAX_CLASSES:
-            raise TooLarge(f"the group has more than {MAX_CLASSES:,} conjugacy classes")
-        self._by_partition.setdefault(new.partition, []).append(len(self.classes))
-        self.classes.append(new)
-        return len(self.classes) - 1
-
-    def classify(self, elements: Array) -> Array:
-        """The number of each element's class. Classes that are new are added."""
-        numbers = np.empty(len(elements), np.intp)
-        for run in slices(len(elements), self.group.degree):
-            types = cycle_type_keys(elements[run])
-            for first in first_places(types):
-                alike = run.start + np.flatnonzero(types == types[first])
-                numbers[alike] = self._classify_alike(elements[alike])
-        return numbers
-
-    def _classify_alike(self, elements: Array) -> Array:
-        """As `classify`, for elements with one cycle type."""
-        numbers = np.empty(len(elements), np.intp)
-        left = np.arange(len(elements))
-        known = list(self._by_partition.get(perm.cycle_type(elements[0].tolist()), []))
-        while len(left):
-            number = known.pop() if known else self.add(ConjugacyClass(self.group, elements[left[0]]))
-            inside = self.classes[number].contains(elements[left])
-            numbers[left[inside]] = number
-            left = left[~inside]
-        return numbers
-
-
-def cycle_type_keys(elements: Array) -> Array:
-    """One value for each of (n, d) permutations, which is equal exactly for equal cycle types."""
-    return stacks.strings(np.sort(stacks.cycle_places(elements)[2]).astype(elements.dtype))
-
-
-def conjugacy_classes(group: Group) -> dict[str, ConjugacyClass]:
-    """Every conjugacy class of a group, by name.
-
-    A name is the elements' order and a letter. Among classes of one order, smaller ones have earlier letters,
-    as in the ATLAS for a simple group; then come those with more fixed points. Further ties, as of 7A with
-    7B, are broken in a way that depends only on the generators.
-
-    Args:
-        group: A group, as `to_group` gives it.
-
-    Returns:
-        The classes, in the order of their names.
-
-    Examples:
-        >>> from hurwitz import to_group
-        >>> {name: found.size for name, found in conjugacy_classes(to_group("A5")).items()}
-        {'1A': 1, '2A': 15, '3A': 20, '5A': 12, '5B': 12}
-    """
-    # A walk from each class to a random element of its centraliser visits all classes equally often, however
-    # small they are (Jerrum's Burnside process). The sizes say when none is missing.
-    met = ClassList(group)
-    met.add(ConjugacyClass(group, np.arange(group.degree)))
-    rng = random.Random(0)
-    while sum(found.size for found in met.classes) < group.order:
-        met.classify(
-            np.concatenate([found.centraliser.random_elements(_SAMPLES, rng) for found in met.classes])
-        )
-
-    named = {}
-    earlier = dict.fromkeys((found.order for found in met.classes), 0)
-    for found in sorted(met.classes, key=lambda c: (c.order, c.size, c.partition[::-1])):
-        named[f"{found.order}{_letters(earlier[found.order])}"] = found
-        earlier[found.order] += 1
-    return named
-
-
-def _letters(number: int) -> str:
-    """A, B, ..., Z, AA, AB and so on, from 0."""
-    higher, last = divmod(number, len(ascii_uppercase))
-    return (_letters(higher - 1) if higher else "") + ascii_uppercase[last]

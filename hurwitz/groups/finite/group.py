@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from functools import cached_property
+from math import factorial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -59,6 +60,11 @@ class Group:
     def is_even(self) -> bool:
         """Whether the group lies in the alternating group."""
         return all(map(is_even, self.generators.tolist()))
+
+    @cached_property
+    def holds_alternating(self) -> bool:
+        """Whether the group is A_d or S_d."""
+        return self.is_transitive and 2 * self.order >= factorial(self.degree)
 
     @property
     def few_generators(self) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 from hurwitz import permutations as perm
 from hurwitz.errors import InputError
 from hurwitz.groups.finite.block_systems import action_on_blocks, block_systems
-from hurwitz.groups.finite.conjugacy import cycle_type_keys
+from hurwitz.groups.finite.class_list import cycle_type_keys
 from hurwitz.groups.finite.group import Group, is_even
 
 MAX_LABELLED_DEGREE = 15

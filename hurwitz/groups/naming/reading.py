@@ -5,11 +5,14 @@ from collections.abc import Iterable
 from math import factorial
 from typing import TYPE_CHECKING, Union
 
+import numpy as np
+
 from hurwitz import permutations as perm
 from hurwitz.coercion import GluingLike, to_gluing
 from hurwitz.errors import InputError, TooLarge
 from hurwitz.gluing import Gluing
-from hurwitz.groups.finite.conjugacy import ConjugacyClass, conjugacy_classes
+from hurwitz.groups.finite.class_list import ClassList, conjugacy_classes
+from hurwitz.groups.finite.conjugacy import ConjugacyClass
 from hurwitz.groups.finite.group import Group
 from hurwitz.groups.monodromy import Monodromy
 from hurwitz.groups.naming.labels import transitive_group
@@ -122,17 +125,15 @@ def to_classes(group: Group, classes: ClassesLike) -> list[ConjugacyClass]:
             raise InputError(f"the group has no class {unknown[0]}; its classes are {', '.join(named)}")
         return [named[name] for name in names]
 
-    found: list[ConjugacyClass] = []
-    for images in _permutations(classes, group.degree):
-        new = ConjugacyClass(group, images)
-        element = new.representative[None]
-        if len(images) != group.degree or not group.contains(element)[0]:
+    elements = _permutations(classes, group.degree)
+    for images in elements:
+        if len(images) != group.degree or not group.contains(np.array([images]))[0]:
             raise InputError(
                 f"{excerpt(format_permutation(images))} is not in the group that {excerpt(str(group))} "
                 "generate: give generators on the same sheets, or name the classes, as in 2A,3A,7B"
             )
-        found.append(next((old for old in dict.fromkeys(found) if old.contains(element)[0]), new))
-    return found
+    met = ClassList(group)
+    return [met.classes[number] for number in met.classify(np.array(elements, group.generators.dtype))]
 
 
 def _class_names(text: str) -> list[str] | None:

@@ -11,7 +11,7 @@ import numpy as np
 from hurwitz.enumeration import stacks
 from hurwitz.enumeration.stacks import Array
 from hurwitz.groups.codes import class_codes
-from hurwitz.groups.finite.conjugacy import cycle_type_keys
+from hurwitz.groups.finite.class_list import cycle_type_keys
 from hurwitz.groups.finite.group import Group, random_below
 
 _BATCH_ENTRIES = (2_000, 30_000, 600_000)

@@ -6,7 +6,7 @@ Past degree 15 a name follows from the degree, the order and a few cycle types, 
 
 import random
 from collections.abc import Iterator
-from math import factorial, gcd
+from math import gcd
 
 from hurwitz.enumeration import stacks
 from hurwitz.groups.finite.alternating import is_prime
@@ -58,10 +58,8 @@ _CYCLE_SAMPLES = 400
 def usual_name(group: Group, primitive: bool) -> str | None:
     """The name of a transitive group in one of the families. All but PSL(n,q).m fix it up to conjugacy."""
     degree = group.degree
-    if group.order == factorial(degree):
-        return f"S{degree}"
-    if 2 * group.order == factorial(degree):
-        return f"A{degree}"
+    if group.holds_alternating:
+        return f"A{degree}" if group.is_even and degree > 1 else f"S{degree}"
     if group.order == degree and _has_cycle(group, degree):
         return f"C{degree}"
     if group.order == 2 * degree and _is_dihedral(group):

@@ -108,6 +108,12 @@ def test_random_elements_are_uniform():
     assert max(abs(count - 1000) for count in tally.values()) < 150
 
 
+@pytest.mark.parametrize("name", ["C3000", "S100"])
+def test_too_many_classes_are_refused(name):
+    with pytest.raises(hurwitz.TooLarge, match="classes"):
+        hurwitz.conjugacy_classes(hurwitz.to_group(name))
+
+
 def test_a_huge_imprimitive_group_is_refused():
     half = 1000
     swap = [*range(half, 2 * half), *range(half)]

@@ -5,7 +5,7 @@ import numpy as np
 from geometry.arrays import Floats, Ints
 from geometry.mesh import IntrinsicMesh, Mesh
 from geometry.repair.draft import Draft
-from geometry.repair.graphs import best_of, components, face_components, nearest_known
+from geometry.repair.graphs import best_of, components, face_components, first_equal, nearest_known
 from geometry.repair.nearest import nearest_in_faces, nearest_points, nearest_vertices
 from geometry.surface import Surface
 
@@ -24,6 +24,8 @@ def attach(
     real = np.flatnonzero(draft.source >= 0)
     shown = Mesh(draft.vertices, draft.faces[real])
     face_of = best_of(draft.source, draft.areas, len(given.faces))
+    if face_of.min() < 0:
+        face_of = np.where(face_of < 0, face_of[_originals(given)], face_of)
     lost = np.flatnonzero(face_of < 0)
     centres = given.vertices[given.faces[lost]].mean(axis=1)
     within = None if pieces is None else (pieces[draft.source[real]], pieces[lost])
@@ -64,6 +66,12 @@ def input_pieces(given: Mesh, spheres: Draft) -> Ints:
     if lost.any():
         pieces[lost] = pieces[~lost][nearest_vertices(given.centres[~lost], given.centres[lost])]
     return pieces
+
+
+def _originals(mesh: Mesh) -> Ints:
+    """(m,) the first face whose corners are in the same places as each face's."""
+    place = first_equal(mesh.vertices.astype(float) + 0.0)
+    return first_equal(np.sort(place[mesh.faces], axis=1))
 
 
 def _finished(draft: Draft, join_sides: Floats) -> Mesh:

@@ -52,12 +52,17 @@ class Monodromy:
         """The `label`, `name`, `order` and `primitive`, for JSON."""
         return {"label": self.label, "name": self.name, "order": self.order, "primitive": self.primitive}
 
+    @property
+    def holds_alternating(self) -> bool:
+        """Whether the group is A_d or S_d."""
+        return self.group.holds_alternating
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Monodromy) or self._sizes != other._sizes:
             return False
         if self.label or other.label:
             return self.label == other.label
-        if self.group.holds_alternating or other.group.contains(self.group.generators).all():
+        if self.holds_alternating or other.group.contains(self.group.generators).all():
             return True
         if not (self.group.is_transitive and other.group.is_transitive):
             return Gluing(self.group.generators).conjugator(Gluing(other.group.generators)) is not None
@@ -202,7 +207,7 @@ def deck(gluing: GluingLike) -> Monodromy:
     generators = _deck_generators(gluing)
     orbit = sorted(perm.orbit(generators, 0))
     found = identify(Group(np.searchsorted(orbit, np.array(generators)[:, orbit]), order=len(orbit)))
-    return replace(found, name=f"C{found.order}") if found.group.holds_alternating else found
+    return replace(found, name=f"C{found.order}") if found.holds_alternating else found
 
 
 def _deck_generators(gluing: GluingLike) -> list[perm.Permutation]:

@@ -6,10 +6,10 @@ from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from itertools import permutations
 
+from hurwitz.delimited import Lines, Table, parse_table
+from hurwitz.delimited.cells import name_key, split
+from hurwitz.delimited.numerals import is_number
 from hurwitz.errors import InputError
-from hurwitz.table import Lines, Table, parse_table
-from hurwitz.table.cells import name_key, split
-from hurwitz.table.numerals import is_number
 
 HEADINGS = [
     ("source", "target"),

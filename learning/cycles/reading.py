@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
 
+from hurwitz.delimited import Lines, read_lines
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike
-from hurwitz.table import Lines, read_lines
 from learning.cycles.edge_lists import edge_list
 from learning.cycles.graph import MappingGraph
 

@@ -5,7 +5,6 @@ are applied as an example is loaded. Features are kept under the repaired surfac
 """
 
 import json
-import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
@@ -24,11 +23,12 @@ from geometry.simplify import simplified
 from hurwitz import batch
 from hurwitz.errors import InputError, TooLarge
 from learning.data.cache import Arrays, Cache, digest, mesh_key
-from learning.data.features import FEATURE_VERSION, Feature, reshaped, vertex_features
+from learning.data.features import FEATURE_VERSION, Feature, vertex_features
+from learning.data.forms import Form
 from learning.data.samples import Preparation, Sample
 from learning.data.signals import MeshValues, Place
 
-LAYOUT_VERSION = 3
+LAYOUT_VERSION = 4
 """Part of every key. Raise it when an entry's arrays change."""
 
 MAX_SIZE = 2048
@@ -169,10 +169,12 @@ class MappedShape:
         maps, _ = self.lacks(needs)
         best = _flatten(_simplified(self.sample.mesh, self.settings), self.settings)
         self.cache.store("surfaces", self._key, _surface_arrays(best))
+        original = Form.of(best.surface)
         for number in range(needs.forms):
             if not self.cache.holds("features", self._form_key(number)):
-                features = vertex_features(_form(best.mesh, number), self.features)
-                self.cache.store("features", self._form_key(number), features)
+                seed = int(self._notes["surface"], 16) + number
+                form = original.deformed(seed) if number else original
+                self.cache.store("features", self._form_key(number), vertex_features(form, self.features))
         size = self.settings.size
         for number in maps:
             toric = _variant(best, self.settings, number)
@@ -254,12 +256,6 @@ def _variant(best: geometry.ToricMap, settings: MapSettings, number: int) -> geo
         method=settings.method,
         branch_points=list(next(islice(permutations(points), place, None))),
     )
-
-
-def _form(mesh: Mesh, number: int) -> Mesh:
-    if not number:
-        return mesh
-    return reshaped(mesh, seed=zlib.crc32(mesh.faces.tobytes() + mesh.vertices.tobytes()) + number)
 
 
 def _surface_arrays(toric: geometry.ToricMap) -> Arrays:

@@ -38,13 +38,15 @@ _PAPER_MAPS = MapSettings(
 PRESETS = {
     "quick": DenseRecipe(
         schedule=Schedule(steps=1500, optimiser="muon", rate=6e-3),
-        signal=Drawing(MapSettings(), _JITTERED, maps=2, forms=6),
+        signal=Drawing(MapSettings(detail=1.0), _JITTERED, maps=2, forms=6),
+        vote_maps=4,
     ),
     "cpu": DenseRecipe(
         schedule=Schedule(steps=4000, batch=32, optimiser="muon", rate=6e-3),
         signal=Drawing(MapSettings(), _JITTERED, maps=4, forms=16),
         members=4,
         votes=24,
+        vote_maps=12,
     ),
     # Section 5.4 and Appendix D. `steps` follows the data: 50 passes over 120 images a mesh.
     "paper": DenseRecipe(

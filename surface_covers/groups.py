@@ -1,16 +1,23 @@
 """Commands on the groups of covers."""
 
-import sys
 from collections.abc import Iterable, Sequence
 
 import click
 
 import hurwitz
-from surface_covers.algebra_options import degree_option, json_option, parse_type, show
-
-_GROUP_HELP = "A name such as M11 or PSL(2,7), a label such as 8T37, or generators in cycle notation."
-
-_tuple_argument = click.argument("words", metavar="TUPLE", nargs=-1, required=True)
+from surface_covers.algebra_options import (
+    argument_text,
+    complete_option,
+    degree_option,
+    genus_option,
+    group_option,
+    json_option,
+    read_cover,
+    read_type,
+    right_to_left_option,
+    show,
+    tuple_argument,
+)
 
 
 def _print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -25,14 +32,9 @@ def _yes_or_no(holds: bool) -> str:
     return "yes" if holds else "no"
 
 
-def _read_cover(text: str, degree: int | None) -> "hurwitz.Gluing":
-    sys.set_int_max_str_digits(0)  # A group's order can have more digits than Python prints by default.
-    return hurwitz.to_valid_gluing(text, degree)
-
-
 @click.command()
 @click.argument("words", metavar="[TYPE]", nargs=-1)
-@click.option("--group", help=f"Only covers with this monodromy group. {_GROUP_HELP}")
+@group_option
 @click.option(
     "--classes", help="A conjugacy class of the group for each point: 2A,3A,7B, or an element of each."
 )
@@ -43,6 +45,8 @@ def _read_cover(text: str, degree: int | None) -> "hurwitz.Gluing":
     help="Take tuples up to conjugation by their group, or by S_d. Default: inner with --classes only.",
 )
 @degree_option
+@genus_option
+@right_to_left_option
 @json_option
 def orbits(
     words: tuple[str, ...],
@@ -51,29 +55,38 @@ def orbits(
     gluing: str | None,
     inner: bool | None,
     degree: int | None,
+    genus: int | None,
+    right_to_left: bool,
     as_json: bool,
 ) -> None:
     """Braid orbits of covers, with their groups and Hurwitz curves.
 
     Give a TYPE, or --group with --classes, or one tuple with --gluing.
     """
-    sys.set_int_max_str_digits(0)
     if bool(words) + (classes is not None) + (gluing is not None) != 1:
         raise click.UsageError("give one of a TYPE, --group with --classes, and --gluing")
+    if genus is not None and not words:
+        raise click.UsageError("--genus needs a TYPE")
+    if right_to_left and gluing is None:
+        raise click.UsageError("--right-to-left needs --gluing")
+    if group is not None:
+        group = argument_text((group,))
+
     if classes is not None:
         if group is None:
             raise click.UsageError("--classes needs --group")
-        nielsen = hurwitz.nielsen_classes(hurwitz.to_group(group, degree), classes, absolute=inner is False)
+        given = hurwitz.to_group(group, degree)
+        nielsen = hurwitz.nielsen_classes(given, argument_text((classes,)), absolute=inner is False)
         _show_orbits(nielsen, _nielsen_fields(nielsen, as_json), as_json)
     elif gluing is not None:
         if group is not None:
             raise click.UsageError("a tuple has its own group: leave out --group")
-        _show_orbits(hurwitz.braid_orbit(_read_cover(gluing, degree), inner=bool(inner)), {}, as_json)
+        cover = read_cover((gluing,), degree, right_to_left)
+        _show_orbits(hurwitz.braid_orbit(cover, inner=bool(inner)), {}, as_json)
     else:
         if inner:
             raise click.UsageError("--inner needs --group with --classes, or --gluing")
-        wanted = hurwitz.group_of(" ".join(words)) if group is None else group
-        _show_orbits(hurwitz.braid_orbits(parse_type(words, degree), wanted), {}, as_json)
+        _show_orbits(hurwitz.braid_orbits(*read_type(words, degree, genus, group)), {}, as_json)
 
 
 def _nielsen_fields(found: "hurwitz.NielsenClasses", as_json: bool) -> dict:
@@ -123,8 +136,7 @@ def group_(words: tuple[str, ...], with_classes: bool, degree: int | None, as_js
 
     GROUP is a name such as M11 or PSL(2,7), a label such as 8T37, or generators, such as a gluing.
     """
-    sys.set_int_max_str_digits(0)
-    group = hurwitz.to_group(" ".join(words), degree)
+    group = hurwitz.to_group(argument_text(words), degree)
     found = hurwitz.monodromy(group.generators)
     classes = hurwitz.conjugacy_classes(group) if with_classes else {}
     fields = {"degree": group.degree, **found.summary(), "generators": str(group)}
@@ -158,12 +170,16 @@ def _print_covers(heading: str, gluings: "list[hurwitz.Gluing]") -> None:
 
 
 @click.command()
-@_tuple_argument
+@tuple_argument
 @degree_option
+@right_to_left_option
+@complete_option
 @json_option
-def towers(words: tuple[str, ...], degree: int | None, as_json: bool) -> None:
+def towers(
+    words: tuple[str, ...], degree: int | None, right_to_left: bool, complete: bool, as_json: bool
+) -> None:
     """The intermediate covers of a TUPLE, and every tower of them."""
-    gluing = _read_cover(" ".join(words), degree)
+    gluing = read_cover(words, degree, right_to_left, complete)
     covers = hurwitz.intermediate_covers(gluing)
     numbers = {cover: number for number, cover in enumerate(covers)}
     found = [[numbers[cover] for cover in tower] for tower in hurwitz.towers(gluing)]
@@ -181,25 +197,32 @@ def towers(words: tuple[str, ...], degree: int | None, as_json: bool) -> None:
 @click.command()
 @click.argument("first", metavar="TUPLE")
 @click.argument("second", metavar="TUPLE")
+@right_to_left_option
+@complete_option
 @json_option
-def product(first: str, second: str, as_json: bool) -> None:
+def product(first: str, second: str, right_to_left: bool, complete: bool, as_json: bool) -> None:
     """The components of the fibre product of two covers.
 
     Each TUPLE lists the same branch points in the same order, with () where it does not branch.
     """
-    components = hurwitz.fibre_product(_read_cover(first, None), _read_cover(second, None))
+    factors = [read_cover((text,), None, right_to_left, complete) for text in (first, second)]
+    components = hurwitz.fibre_product(*factors)
     show({"components": list(map(_cover_row, components)) if as_json else len(components)}, as_json)
     if not as_json:
         _print_covers("component", components)
 
 
 @click.command()
-@_tuple_argument
+@tuple_argument
 @degree_option
+@right_to_left_option
+@complete_option
 @json_option
-def closure(words: tuple[str, ...], degree: int | None, as_json: bool) -> None:
+def closure(
+    words: tuple[str, ...], degree: int | None, right_to_left: bool, complete: bool, as_json: bool
+) -> None:
     """The group, degree and genus of the Galois closure of a TUPLE."""
-    gluing = _read_cover(" ".join(words), degree)
+    gluing = read_cover(words, degree, right_to_left, complete)
     group = hurwitz.monodromy(gluing)
     fields = {"degree": group.order, "genus": hurwitz.galois_closure_genus(gluing)}
     show({"group": group.summary() if as_json else group, **fields}, as_json)

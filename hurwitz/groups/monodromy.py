@@ -18,6 +18,7 @@ from hurwitz.groups.finite.block_systems import is_primitive
 from hurwitz.groups.finite.group import Group
 from hurwitz.groups.naming import labels
 from hurwitz.groups.naming.sameness import shown_conjugate
+from hurwitz.groups.naming.simple import almost_simple_name
 from hurwitz.groups.naming.usual import NAMED_LABELS, usual_name
 
 if TYPE_CHECKING:
@@ -138,7 +139,7 @@ def identify_all(tuples: Array) -> list[Monodromy]:
 
 def _with_own_name(group: Monodromy, earlier: list[Monodromy]) -> Monodromy:
     """The group, with a number after its name if some earlier ones with no label have that name."""
-    namesakes = sum(other.name.partition(" #")[0] == group.name for other in earlier)
+    namesakes = sum(other.name == group.name for other in earlier)
     return replace(group, name=f"{group.name} #{namesakes + 1}") if namesakes and not group.label else group
 
 
@@ -154,6 +155,8 @@ def _by_its_chain(group: Group) -> Monodromy:
 def _named(group: Group, primitive: bool) -> Monodromy:
     label = labels.label(group)
     name = NAMED_LABELS.get(label or "") or usual_name(group, primitive) or label
+    if name is None:
+        name = almost_simple_name(group)
     if name is None:
         name = f"{'primitive' if primitive else 'imprimitive'} of order {group.order}"
     return Monodromy(group.degree, group.order, primitive, label, name, group)

@@ -12,6 +12,7 @@ from hurwitz.enumeration import stacks
 from hurwitz.groups.finite.alternating import is_prime
 from hurwitz.groups.finite.group import Group
 from hurwitz.groups.naming.linear import general_linear_order, prime_power, projective_special_order
+from hurwitz.groups.naming.simple import MATHIEU_ORDERS
 
 NAMED_LABELS = {
     "4T2": "V4",
@@ -41,14 +42,7 @@ NAMED_LABELS = {
 }
 """Names that no family below gives: small regular groups, which deck groups are, and exceptional actions."""
 
-_MATHIEU = {
-    (11, 7_920): "M11",
-    (12, 95_040): "M12",
-    (22, 443_520): "M22",
-    (22, 887_040): "M22:2",
-    (23, 10_200_960): "M23",
-    (24, 244_823_040): "M24",
-}
+_MATHIEU = {(int(name[1:]), order): name for name, order in MATHIEU_ORDERS.items()}
 """By degree and order. Each is the only primitive group with the two."""
 
 _CYCLE_SAMPLES = 400
@@ -56,7 +50,7 @@ _CYCLE_SAMPLES = 400
 
 
 def usual_name(group: Group, primitive: bool) -> str | None:
-    """The name of a transitive group in one of the families. All but PSL(n,q).m fix it up to conjugacy."""
+    """The name of a transitive group that is the natural action of a group in one of the families."""
     degree = group.degree
     if group.holds_alternating:
         return f"A{degree}" if group.is_even and degree > 1 else f"S{degree}"

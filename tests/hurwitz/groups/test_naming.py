@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
@@ -93,7 +92,7 @@ def test_passports_of_belyidb():
 
 def test_names_of_primitive_groups_against_gap(gap):
     program = """
-    for d in [17, 18, 21, 22, 23, 24, 25, 26, 28, 31, 32, 40] do
+    for d in [17, 18, 21, 22, 23, 24, 25, 26, 28, 31, 32, 35, 40] do
         for G in AllPrimitiveGroups(NrMovedPoints, d) do
             if 2 * Size(G) < Factorial(d) then
                 Answer([List(GeneratorsOfGroup(G), g -> ListPerm(g, d)), Size(G), Size(Socle(G))]);
@@ -101,21 +100,26 @@ def test_names_of_primitive_groups_against_gap(gap):
         od;
     od;
     """
-    named = Counter()
+    named = set()
     for generators, order, socle_order in gap(program, "primgrp"):
         found = hurwitz.monodromy(generators)
         assert (found.order, found.primitive, found.label) == (order, True, None)
-        if not found.name.startswith("primitive"):
-            named[found.degree, found.name] += 1
+        if found.name.startswith("primitive"):
+            continue
+        assert (found.degree, found.name) not in named
+        named.add((found.degree, found.name))
         if found.name.startswith("P"):
             simple = "PSL(" + found.name.partition("(")[2].partition(".")[0]
             assert hurwitz.to_group(simple).order == socle_order
-        if not found.name.startswith("primitive") and "." not in found.name and found.name != "M22:2":
-            assert found == hurwitz.monodromy(hurwitz.to_group(found.name).generators)
-    assert set(named.values()) == {1}
+        if "." not in found.name and found.name != "M22:2":
+            built = hurwitz.monodromy(hurwitz.to_group(found.name).generators)
+            assert built.order == order
+            assert built.degree != found.degree or built == found
+    assert {name for degree, name in named if degree == 35} == {"A7", "S7", "A8", "S8"}
     assert {name for degree, name in named if degree in (21, 22, 24, 26)} == {
         *("PSL(3,4)", "PSigmaL(3,4)", "PGL(3,4)", "PGammaL(3,4)", "M22", "M22:2", "M24", "PSL(2,23)"),
         *("PGL(2,23)", "PSL(2,25)", "PGL(2,25)", "PSigmaL(2,25)", "PSL(2,25).2", "PGammaL(2,25)"),
+        *("A7", "S7", "PGL(2,7)"),
     }
 
 
@@ -143,6 +147,25 @@ def test_usual_names_past_the_labels(name):
         Gluing(generators.tolist()).conjugate(random.Random(0).sample(range(degree), degree))
     )
     assert (found.name, found.label) == (name, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("A5", "A5"),
+        ("PSL(3,2)", "PSL(2,7)"),
+        ("S5", "S5"),
+        ("SL(2,5)", None),
+        ("10T11", None),
+        ("8T36", None),
+    ],
+)
+def test_a_galois_cover_is_named_only_if_its_group_is_almost_simple(name, expected):
+    group = hurwitz.to_group(name)
+    elements = group.elements()
+    numbers = {bytes(element): number for number, element in enumerate(elements)}
+    regular = [[numbers[bytes(row)] for row in generator[elements]] for generator in group.generators]
+    assert hurwitz.deck(regular).name == (expected or f"imprimitive of order {group.order}")
 
 
 def test_past_the_labels_only_conjugate_groups_are_equal(gap):

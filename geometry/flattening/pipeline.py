@@ -18,7 +18,7 @@ from geometry.cover.gluings import (
     type_for_limbs,
 )
 from geometry.distortion import image_areas
-from geometry.flattening.balanced.levels import balance
+from geometry.flattening.balanced.balance import balance
 from geometry.flattening.harmonic import harmonic
 from geometry.io import MeshLike, as_mesh
 from geometry.limits import check_nodes

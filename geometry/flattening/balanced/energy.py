@@ -28,8 +28,6 @@ DIRICHLET = 300.0
 """The two terms are then equal where s1 = s2 = 0.43. More keeps angles better, and limbs worse."""
 
 ADDED_DIRICHLET = 0.03 * DIRICHLET
-ADDED_PRICE = 16 * DIRICHLET
-"""For a unit of the image. The Dirichlet energy of the input's own faces is at least 2 DIRICHLET a unit."""
 
 SLIVER_AREA = 0.02
 """Times the sum of the squared sides: a thinner face has weaker springs, or they would lock it."""
@@ -40,15 +38,17 @@ FLAT_FATTENING = 1e-7
 
 
 class Detail(NamedTuple):
-    """How faces are measured at one level of detail. Both are squared lengths.
+    """How faces are measured at one level of detail.
 
     Attributes:
         blur: Added to every squared side. A coarse face stands for finer ones, and is never quite thin.
         gutter: The most that a squared side of an added face can be.
+        price: The energy of a unit of the image that added faces take.
     """
 
     blur: float
     gutter: float
+    price: float
 
 
 @helper
@@ -91,7 +91,7 @@ def add_face(mesh: HalfEdges, embedding: Embedding, edge: int, detail: Detail) -
     area = heron(ee, ff, facing)
     added = mesh.added[edge // 3]
     spring = (ADDED_DIRICHLET if added else DIRICHLET) / (2 * max(area, SLIVER_AREA * (ee + ff + facing)))
-    price = ADDED_PRICE / 2 if added else 0.0
+    price = detail.price / 2 if added else 0.0
     points = embedding.points
     importance = embedding.importance
     for block in range(len(embedding.sheet_sums)):

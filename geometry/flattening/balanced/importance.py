@@ -1,7 +1,7 @@
 """Which copies count: those that already show their place best.
 
-A node's sharpness is the root mean square, over its faces, of sqrt(2 / stretch); that is s where
-s1 = s2 = s. Its importance is
+A node's sharpness is sqrt(2 / stretch), for the mean stretch of its faces; that is s where s1 = s2 = s,
+and about 1.4 s2 where s1 is far larger. Its importance is
 
     t = (sharpness / sharpness of the vertex's best node)^focus  x  boost.
 
@@ -54,11 +54,11 @@ def measure_sharpness(
                 q = points[behind, sheet] - points[own, sheet]
                 node = work[nodes[own, sheet]]
                 n = ee * dot(q, q) - (ee + ff - facing) * dot(p, q) + ff * dot(p, p)
-                node.total += area * 2 * cross(p, q) ** 2 / n
+                node.total += area * n / cross(p, q) ** 2
                 node.weight += area
             edge = mesh.twins[preceding(edge)]
         for node in work:
-            node.total = np.sqrt(node.total / node.weight)
+            node.total = np.sqrt(2 * node.weight / node.total)
         _spread(mesh, embedding, vertex, sharpness)
 
 

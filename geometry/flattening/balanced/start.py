@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geometry.arrays import Complexes, Floats
+from geometry.arrays import Bools, Complexes, Floats
+from geometry.cover.cut_surface import CutSurface
 from geometry.distortion import image_areas
 from geometry.flattening.balanced.descent import descend
-from geometry.flattening.balanced.embedding import Embedding, empty_embedding
+from geometry.flattening.balanced.embedding import empty_embedding
 from geometry.flattening.balanced.energy import Detail
 from geometry.flattening.balanced.importance import measure_sharpness, set_importance
 from geometry.flattening.progressive.half_edges import half_edges
@@ -26,27 +27,27 @@ LEAST_AREA = 1e-20
 
 SHORT_EDGE = 1e-3
 MOST_SOFTENING = 1e-2
-MOST_SOLVES = 12
+MOST_SOLVES = 4
 """A long tube shrinks by a fixed ratio with each ring. Edges that come out short are softened, by the
 root of their shortfall but no more than this at a time, and the system is solved again."""
 
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """The base's `embedding` under one gluing. `cost` is the mean fourth power of 1 / best sharpness."""
+    """The base's `positions` (slots, d) under one gluing, and their `coarseness`."""
 
-    embedding: Embedding
-    cost: float
+    positions: Complexes
+    coarseness: float
 
 
-def start(hierarchy: Hierarchy, gluing: Gluing, detail: Detail) -> Start:
-    """Map the base by a gluing that is in the order of the cut. The cost is infinite if that fails."""
+def start(hierarchy: Hierarchy, gluing: Gluing, detail: Detail) -> Start | None:
+    """Map the base by a gluing that is in the order of the cut; None if it shrinks a part to nothing."""
     base = hierarchy.base
     system = base.system(gluing)
-    embedding = empty_embedding(system.cover)
     points = _open_embedding(system)
     if points is None:
-        return Start(embedding, np.inf)
+        return None
+    embedding = empty_embedding(system.cover)
     embedding.positions[:] = points.T
 
     mesh = half_edges(base.mesh.vertices, hierarchy.added, base.mesh.faces, base.disk.faces, base.mesh.twins)
@@ -58,8 +59,13 @@ def start(hierarchy: Hierarchy, gluing: Gluing, detail: Detail) -> Start:
         restless = np.ones(len(vertices), bool)
         descend(mesh, embedding, vertices, restless, detail, SWEEPS_A_ROUND * len(vertices), 0.0)
         measure_sharpness(mesh, embedding, vertices, detail, sharpness)
-    best = sharpness.max(axis=1)[base.disk.faces]
-    return Start(embedding, float((best**-4).mean(axis=1) @ np.where(hierarchy.added, 0, base.mesh.areas)))
+    return Start(embedding.positions, coarseness(base, hierarchy.added, sharpness))
+
+
+def coarseness(surface: CutSurface, added: Bools, sharpness: Floats) -> float:
+    """The integral of 1 / s^4 over the input, where s is the best of a slot's `sharpness` (slots, d)."""
+    at_corners = sharpness.max(axis=1)[surface.disk.faces[~added]] ** -4
+    return float(at_corners.mean(axis=1) @ surface.mesh.areas[~added])
 
 
 def _open_embedding(system: TutteSystem) -> Complexes | None:

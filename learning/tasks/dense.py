@@ -54,6 +54,8 @@ class DenseRecipe(Recipe):
         images: If not 0, each mesh has only this many augmented images, the same in every epoch.
         vote_maps: The maps among which the votes are shared out; 0 gives each vote its own.
         voting: By the "mean" of the probabilities, or by the "majority" of the labels.
+        noise: How much of one validation mesh's score is chance. The latest network is kept unless an
+            earlier one leads by more than the standard error that follows.
     """
 
     signal: Drawing
@@ -69,6 +71,7 @@ class DenseRecipe(Recipe):
     votes: int = 8
     vote_maps: int = 0
     voting: Literal["mean", "majority"] = "mean"
+    noise: float = 0.02
     validation: float = 0.05
 
     def __post_init__(self) -> None:
@@ -180,6 +183,9 @@ class DenseTask(Task[DenseRecipe]):
         network = self.build_network(channels=3, pretrained=False)
         if recipe.network not in unets.OWN_NETWORKS:
             check_network(network, recipe.network, 3, recipe.signal.size, periodic=recipe.periodic)
+
+    def noise(self, count: int) -> float:
+        return self.recipe.noise / math.sqrt(count)
 
     def examples(self, images: Images, shapes: Shapes, seed: int) -> Examples:
         examples = self.dense_examples(images, shapes, seed)

@@ -12,7 +12,7 @@ from learning.data.samples import Sample, SignalFile, in_split
 
 _SURFACE = {"weighting": "area", "detail": 3.0, "inputs": []}
 ADDED_SETTINGS: dict[tuple[str, str], dict[str, Any]] = {
-    ("segmentation", "surface"): _SURFACE | {"target": "", "on": "faces", "vote_maps": 0},
+    ("segmentation", "surface"): _SURFACE | {"target": "", "on": "faces", "vote_maps": 0, "noise": 0.0},
     ("classification", "surface"): _SURFACE | {"forms": 1},
     ("classification", "rays"): {},
 }

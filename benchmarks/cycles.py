@@ -1,7 +1,8 @@
 """Choosing cycles: the slides' graph, CVXPY on small graphs, pose graphs, and translations.
 
-python -m benchmarks.cycles DATA [slides|cvxpy|poses|bases|translations|cvxpy_dense ...]
+python -m benchmarks.cycles DATA [PART ...]
 
+The parts are slides, cvxpy, poses, plain_poses, baselines, deep, bases, translations and cvxpy_dense.
 All but cvxpy_dense, which takes minutes, run by default.
 """
 
@@ -9,6 +10,7 @@ import json
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -32,7 +34,7 @@ def cpu_time(function, repeats=1):
 
 
 def recompute(path):
-    """The number of cycles and the condition number of a JSON file, with none of the library's code."""
+    """A JSON file's content, and its condition number with none of the library's code."""
     stored = json.loads(path.read_text())
     ends = np.unique(stored["edges"], return_inverse=True)[1].ravel()
     size = len(stored["edges"])
@@ -47,35 +49,43 @@ def recompute(path):
         return vectors.T @ (weights * (vectors @ x)) + incidence @ (inverse @ (incidence.T @ x))
 
     low, high = eigsh(LinearOperator((size, size), product), 2, which="BE", ncv=64, tol=1e-8)[0]
-    return len(weights), high / low
+    return stored, high / low
 
 
 def command(label, path, *options):
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "cycles.json"
         usage = process([*COVERS, "cycles", path, "-o", output, *options])
-        count, condition = recompute(output)
+        stored, condition = recompute(output)
     cost = f"{usage.cpu:.1f} s CPU, {usage.wall:.1f} s wall, {usage.megabytes:.0f} MB"
-    print(f"{label}: {count} cycles, condition number {condition:.3f}; {cost}", flush=True)
+    result = f"condition number {condition:.3f}, lower bound {stored['lower_bound']:.3f}"
+    print(f"{label}: {len(stored['cycles'])} cycles, {result}; {cost}", flush=True)
 
 
-def baselines(label, graph):
-    uniform, basis = (
-        lc.spectrum(make(graph)).condition_number for make in (lc.candidate_cycles, lc.fundamental_basis)
-    )
-    print(
-        f"{label}: {graph.size} edges, D = {graph.dimension}; uniform {uniform:.1f}, fundamental {basis:.0f}"
-    )
+def slides_graph():
+    return lc.random_graph(300, 25, seed=7)
+
+
+def pose_files(data):
+    return sorted((data / "pose_graphs").glob("*.g2o"), key=lambda path: lc.read_graph(path).dimension)
+
+
+def baselines(data):
+    """The condition numbers of equal weights."""
+    graphs = {"300 x 25": slides_graph()} | {path.stem: lc.read_graph(path) for path in pose_files(data)}
+    for label, graph in graphs.items():
+        uniform = lc.spectrum(lc.candidate_cycles(graph)).condition_number
+        basis = lc.spectrum(lc.fundamental_basis(graph)).condition_number
+        print(f"{label}: {graph}; uniform {uniform:.1f}, fundamental {basis:.0f}")
 
 
 def slides(data):
-    graph = lc.random_graph(300, 25, seed=7)
+    graph = slides_graph()
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(path := Path(folder) / "edges.txt", graph.edges, "%d")
         command("300 x 25", path)
         command("cut to 10 D", path, "--count", 10 * graph.dimension)
         command("sampled to 10 D", path, "--count", 10 * graph.dimension, "--cut", "sample")
-    baselines("300 x 25", graph)
 
 
 def semidefinite(cycles, dense):
@@ -104,6 +114,8 @@ def cvxpy(data, dense=False):
         graph = lc.random_graph(vertices, neighbours, seed)
         ours, choice = cpu_time(lambda graph=graph: lc.choose_cycles(graph), 5)
         print(f"{graph.size} edges: {ours:.3f} s CPU, condition number {choice.condition_number:.4f}")
+        proving, bound = cpu_time(lambda choice=choice: choice.lower_bound)
+        print(f"  lower bound {bound:.4f}, in {proving:.3f} s")
         cycles = lc.candidate_cycles(graph)
         theirs, weights = cpu_time(lambda cycles=cycles: semidefinite(cycles, dense))
         best = lc.spectrum(cycles, weights)
@@ -118,9 +130,27 @@ def cvxpy_dense(data):
 
 
 def poses(data):
-    for path in sorted((data / "pose_graphs").glob("*.g2o"), key=lambda path: lc.read_graph(path).dimension):
-        baselines(path.stem, lc.read_graph(path))
+    for path in pose_files(data):
         command(path.stem, path)
+
+
+def plain_poses(data):
+    """The three largest, with the paper's candidates alone."""
+    for path in pose_files(data)[-3:]:
+        command(f"{path.stem}, not enriched", path, "--no-enrich")
+
+
+def deep(data):
+    """Deep graphs of other kinds, with and without winding cycles."""
+    networks = {
+        "grid": nx.grid_2d_graph(27, 27),
+        "geometric": nx.random_geometric_graph(400, 0.085, seed=0),
+        "cubic": nx.random_regular_graph(3, 1400, seed=0),
+    }
+    for label, network in networks.items():
+        for enrich in False, True:
+            seconds, choice = cpu_time(partial(lc.choose_cycles, network, enrich=enrich))
+            print(f"{label}, enrich={enrich}: {choice}; {seconds:.1f} s CPU", flush=True)
 
 
 def bases(data):
@@ -157,6 +187,7 @@ def translations(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (slides, cvxpy, poses, bases, translations, cvxpy_dense)}
-    for name in sys.argv[2:] or list(parts)[:-1]:
+    usual = slides, cvxpy, poses, plain_poses, baselines, deep, bases, translations
+    parts = {part.__name__: part for part in (*usual, cvxpy_dense)}
+    for name in sys.argv[2:] or [part.__name__ for part in usual]:
         parts[name](Path(sys.argv[1]))

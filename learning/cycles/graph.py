@@ -80,7 +80,9 @@ class MappingGraph:
     def adjacency(self) -> sparse.csr_array:
         """(n, n) the number of edges from each vertex to each other."""
         tails, heads = self.edges.T.astype(np.int32)  # Older SciPy's csgraph takes no other indices.
-        return sparse.csr_array((np.ones(self.size), (tails, heads)), shape=(self.order, self.order))
+        counts = sparse.csr_array((np.ones(self.size), (tails, heads)), shape=(self.order, self.order))
+        counts.sum_duplicates()  # SciPy 1.13.0 leaves them, and its search for components then never ends.
+        return counts
 
     @cached_property
     def incidence(self) -> sparse.csr_array:

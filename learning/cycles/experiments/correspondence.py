@@ -1,36 +1,41 @@
 """Consistent shape correspondence: functional maps over a collection, optimised along chosen cycles."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 from tqdm import tqdm
 
 from geometry.arrays import Floats, Ints
-from geometry.io import MESH_SUFFIXES, read_values
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, files_under
+from learning.cycles.choice import Choice
 from learning.cycles.experiments import comparison, functional
-from learning.cycles.experiments.functional import Shape
-from learning.cycles.graph import random_graph
-from learning.data.cache import Cache
-from learning.data.scanning import labelled_samples
-from learning.data.signals import read_labels
-from learning.training.settings import choose, require_positive
+from learning.cycles.experiments.collection import KnownMeshes, label_trial, point_trial
+from learning.cycles.experiments.functional import SpectralShape
+from learning.cycles.graph import MappingGraph, random_graph
+from learning.training.report import Report
+from learning.training.request import Request
+from learning.training.settings import require_positive
+
+PEER_WEIGHTS = {"w_descr": 0.1, "w_lap": 10, "w_dcomm": 1, "w_orient": 1}
+"""Those of pyFM's four terms, chosen on the same shapes as our own settings."""
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """Attributes:
-    shapes: How many of the collection to use, in order of name; 0 for all.
-    basis: Eigenfunctions in a map.
-    pairs: Edges that are scored, at `points` points each.
-    peer_pairs: How many of those pyFM also matches, if it is installed.
+class CorrespondenceRecipe:
+    """The settings of the experiment.
+
+    Attributes:
+        shapes: How many of the collection to use, in order of name; 0 for all.
+        neighbours: Random others that each shape is joined to.
+        basis: Eigenfunctions in a map.
+        strength: The factor on the cycle loss.
+        steps: Of the joint optimisation, with `batch` cycles in each.
+        pairs: Edges that are scored, at `points` points each.
+        peer_pairs: How many of those pyFM also matches, if it is installed.
     """
 
     shapes: int = 0
@@ -43,7 +48,6 @@ class Recipe:
     points: int = 150
     peer_pairs: int = 20
     device: str = "cpu"
-    seed: int = 0
 
     def __post_init__(self) -> None:
         require_positive(self, "steps", "batch", "pairs", "points")
@@ -52,114 +56,96 @@ class Recipe:
 
 
 PRESETS = {
-    "quick": Recipe(
+    "quick": CorrespondenceRecipe(
         shapes=12, neighbours=4, basis=12, steps=60, batch=128, pairs=12, points=50, peer_pairs=0
     ),
-    "cpu": Recipe(),
-    "paper": Recipe(basis=30, steps=1000, batch=16384, pairs=500, points=500, peer_pairs=500),
+    "cpu": CorrespondenceRecipe(),
+    "paper": CorrespondenceRecipe(basis=30, steps=1000, batch=16384, pairs=500, points=500, peer_pairs=500),
 }
 
 
-def _find(data: Path, limit: int) -> tuple[list[Path], Callable[[int, Shape], Ints], bool]:
-    """The mesh files, a reader of each one's truth, and whether that is points and not part labels.
-
-    Points are FAUST's `corres/NAME.vts`, whose rows correspond. Labels are given for each vertex.
-    """
-    if not data.is_dir():
-        raise InputError(f"{data} is not a folder")
-    tables = {path.stem: path for path in data.rglob("*.vts")}
-    if tables:
-        paths = [path for path in files_under(data, MESH_SUFFIXES) if path.stem in tables][: limit or None]
-
-        def points(index: int, shape: Shape) -> Ints:
-            table = tables[paths[index].stem]
-            vertices = read_values(table).reshape(-1).astype(int) - 1
-            if not np.isin(vertices, np.arange(len(shape.areas))).all():
-                raise InputError(f"{table}: expected vertex numbers from 1 to {len(shape.areas)}")
-            return vertices
-
-        return paths, points, True
-    items = labelled_samples(data)[: limit or None]
-
-    def labels(index: int, shape: Shape) -> Ints:
-        return read_labels(items[index], "vertices")
-
-    return [item.mesh for item in items], labels, False
-
-
-def _trial(
-    source: Shape, target: Shape, truths: list[Ints], exact: bool, count: int, rng: np.random.Generator
-) -> tuple[Ints, Floats]:
-    """Some source vertices, and for each the distance along edges from every target vertex to a right one."""
-    mesh, (ours, theirs) = target.mesh, truths
-    ends, first = np.unique(np.column_stack([mesh.tails, mesh.heads]), axis=0, return_index=True)
-    graph = sparse.csr_array((mesh.lengths[first], tuple(ends.T.astype(np.int32))), (len(target.areas),) * 2)
-    if exact:
-        if len(ours) != len(theirs):
-            raise InputError("every .vts file must have the same number of rows")
-        rows = rng.choice(len(ours), count)
-        return ours[rows], dijkstra(graph, False, theirs[rows])
-    chances = source.areas * np.isin(ours, theirs)  # A part that the target lacks has no right answer.
-    if not chances.any():
-        raise InputError("two of the meshes have no label in common; use one category at a time")
-    points = rng.choice(len(ours), count, p=chances / chances.sum())
-    parts, part = np.unique(ours[points], return_inverse=True)
-    distances = [dijkstra(graph, False, np.flatnonzero(theirs == label), min_only=True) for label in parts]
-    return points, np.array(distances)[part]
-
-
-def _pyfm(source: Shape, target: Shape, size: int) -> dict[str, Ints]:
+def _pyfm(source: SpectralShape, target: SpectralShape, size: int) -> dict[str, Ints]:
     """pyFM's pairwise match of every source vertex, with the same number of eigenfunctions."""
     from pyFM.functional import FunctionalMapping
     from pyFM.mesh import TriMesh
 
     model = FunctionalMapping(*(TriMesh(shape.mesh.vertices, shape.mesh.faces) for shape in (target, source)))
     model.preprocess(subsample_step=5, k_process=functional.EIGENPAIRS, k_descr=functional.EIGENPAIRS)
-    model.fit(K=(size, size), w_descr=0.1, w_lap=10, w_dcomm=1, w_orient=1)
+    model.fit(K=(size, size), **PEER_WEIGHTS)
     return {"pyFM": model.get_p2p(), "pyFM with ICP": model.get_p2p(model.icp_refine())}
 
 
-def reproduce(
-    data: Path, preset: str, out: Path, cache: PathLike | None = None, **options: Any
-) -> dict[str, Any]:
-    """Match FAUST's humans, or any labelled collection such as COSEG's, and score each choice of cycles."""
-    recipe = choose(PRESETS, preset, **options)
-    paths, read, exact = _find(data, recipe.shapes)
-    if len(paths) < 3:
-        raise InputError(f"{data}: cycles need at least 3 meshes, and {len(paths)} have ground truth")
-    out.mkdir(parents=True, exist_ok=True)
-    graph = random_graph(len(paths), min(recipe.neighbours, len(paths) - 1), recipe.seed)
-    choices = comparison.choices(graph, recipe.seed)
-    folder = Path(str(Cache.at(cache).root))
-    shapes = [functional.load_shape(path, folder) for path in tqdm(paths, "eigenbases", disable=None)]
-    truths = [read(index, shape) for index, shape in enumerate(shapes)]
+def _maps(
+    shapes: list[SpectralShape],
+    graph: MappingGraph,
+    choices: dict[str, Choice],
+    recipe: CorrespondenceRecipe,
+    seed: int,
+) -> dict[str, Floats]:
+    """The (m, k, k) maps of each method: estimated pair by pair, and then optimised along each choice."""
     described = [functional.describe(shape, recipe.basis) for shape in shapes]
     pairwise = [functional.estimate(described[u], described[v]) for u, v in tqdm(graph.edges, disable=None)]
-    maps = {comparison.NO_CYCLES: (initial := functional.nearest_rotation(np.array(pairwise)))}
-    schedule = {name: getattr(recipe, name) for name in ("strength", "steps", "batch", "device", "seed")}
-    maps |= {name: functional.optimise(choice, initial, **schedule) for name, choice in choices.items()}
-
-    rng, errors = np.random.default_rng(recipe.seed), dict[str, list[Floats]]()
-    peer_pairs = min(recipe.peer_pairs, recipe.pairs, graph.size) if find_spec("pyFM") else 0
-    for number, edge in enumerate(tqdm(rng.permutation(graph.size)[: recipe.pairs], "scoring", disable=None)):
-        source, target = (shapes[end] for end in graph.edges[edge])
-        points, distances = _trial(
-            source, target, [truths[end] for end in graph.edges[edge]], exact, recipe.points, rng
+    initial = functional.nearest_rotation(np.array(pairwise))
+    maps = {comparison.NO_CYCLES: initial}
+    for name, choice in choices.items():
+        maps[name] = functional.optimise(
+            choice,
+            initial,
+            strength=recipe.strength,
+            steps=recipe.steps,
+            batch=recipe.batch,
+            device=recipe.device,
+            seed=seed,
         )
-        found = {name: functional.matches(source, target, each[edge], points) for name, each in maps.items()}
-        if number < peer_pairs:
-            peers = _pyfm(source, target, recipe.basis)
-            found |= {f"{name}, {peer_pairs} pairs": match[points] for name, match in peers.items()}
-        for name, match in found.items():
-            errors.setdefault(name, []).append(distances[np.arange(len(points)), match])
+    return maps
 
-    methods = {name: comparison.summary(np.array(rows), choices.get(name)) for name, rows in errors.items()}
+
+def reproduce(data: Path, request: Any, out: Any = None, seed: int = 0, **settings: Any) -> Report:
+    """Match FAUST's humans, or any labelled collection such as COSEG's, and score each choice of cycles."""
+    if out is not None:
+        request = Request(out, request, settings, seed)
+    recipe = request.recipe(PRESETS)
+    collection = KnownMeshes.find(data, recipe.shapes)
+    run = comparison.claim_folder(
+        "cycle correspondence", request, recipe, collection.meshes + collection.truth_files
+    )
+    with request.cache.in_use() as cache:
+        shapes = [
+            functional.load_shape(path, cache) for path in tqdm(collection.meshes, "eigenbases", disable=None)
+        ]
+    truths = collection.truths(shapes)
+    graph = random_graph(len(shapes), min(recipe.neighbours, len(shapes) - 1), request.seed)
+    choices = comparison.choices(graph, request.seed)
+    maps = _maps(shapes, graph, choices, recipe, request.seed)
+
+    rng = np.random.default_rng(request.seed)
+    scored = rng.permutation(graph.size)[: recipe.pairs]
+    peer_pairs = min(recipe.peer_pairs, len(scored)) if find_spec("pyFM") else 0
+    errors: dict[str, list[Floats]] = defaultdict(list)
+    for number, edge in enumerate(tqdm(scored, "scoring", disable=None)):
+        u, v = graph.edges[edge]
+        if collection.has_points:
+            trial = point_trial(shapes[v], truths[u], truths[v], recipe.points, rng)
+        else:
+            trial = label_trial(shapes[u], shapes[v], truths[u], truths[v], recipe.points, rng)
+        for name, matrices in maps.items():
+            errors[name].append(
+                trial.errors(functional.matches(shapes[u], shapes[v], matrices[edge], trial.points))
+            )
+        if number < peer_pairs:
+            for name, matches in _pyfm(shapes[u], shapes[v], recipe.basis).items():
+                errors[f"{name}, {peer_pairs} pairs"].append(trial.errors(matches[trial.points]))
+
+    methods = {name: comparison.score(np.array(rows), choices.get(name)) for name, rows in errors.items()}
     for name, scores in methods.items():
         if peer_pairs:
             scores["mean_error_on_peer_pairs"] = float(np.mean(errors[name][:peer_pairs]))
-        if not exact:
+        if not collection.has_points:
             scores["label_accuracy"] = scores["curve"][0]
-    metrics = {"meshes": len(paths), "edges": graph.size, "pyFM pairs": peer_pairs, "recipe": asdict(recipe)}
-    error = "geodesic error" if exact else "geodesic distance to the right part"
-    title = f"{data.resolve().name}: {len(paths)} shapes, {graph.size} maps"
-    return comparison.report(out, metrics | {"methods": methods}, title, f"{error}, at unit area")
+    facts = {"meshes": len(shapes), "edges": graph.size, "pyFM pairs": peer_pairs}
+    if collection.left_out or collection.tuning_shapes:
+        facts["tuning shapes left out"] = collection.left_out
+        facts["tuning shapes scored"] = collection.tuning_shapes
+    error = "geodesic error" if collection.has_points else "geodesic distance to the right part"
+    title = f"{data.resolve().name}: {len(shapes)} shapes, {graph.size} maps"
+    return comparison.report(run, methods, facts, title, f"{error}, at unit area")

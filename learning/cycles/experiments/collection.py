@@ -1,0 +1,142 @@
+"""A collection of meshes with ground truth, and how far a match on one of them is from the right answer."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from geometry.arrays import Floats, Ints
+from geometry.io import mesh_files, read_values
+from geometry.mesh import Mesh
+from hurwitz.errors import InputError
+from hurwitz.files import files_under, stem_of
+from learning.cycles.experiments.functional import SpectralShape
+from learning.data.samples import Sample, SignalFile
+from learning.data.scanning import labelled_samples
+from learning.data.signals import UNLABELLED, read_labels
+
+TUNING_SHAPES = re.compile(r"tr_reg_0[0-2]\d")
+"""FAUST's first 30 shapes, on which the settings of this experiment were chosen."""
+LEAST_MESHES = 3
+"""Fewer have no cycle."""
+
+
+class Trial(NamedTuple):
+    """(P,) source vertices, and for each the (P, n) distance from every target vertex to a right one."""
+
+    points: Ints
+    distances: Floats
+
+    def errors(self, matches: Ints) -> Floats:
+        """(P,) the errors of these (P,) target vertices."""
+        return self.distances[np.arange(len(matches)), matches]
+
+
+@dataclass(frozen=True)
+class KnownMeshes:
+    """Meshes, each with a file of truth as its sample's `target`.
+
+    Attributes:
+        has_points: Whether those are FAUST's NAME.vts, whose rows correspond, and not part labels.
+        left_out: How many tuning shapes the folder has that are not in the collection.
+    """
+
+    samples: list[Sample]
+    has_points: bool
+    left_out: int
+
+    @classmethod
+    def find(cls, folder: Path, limit: int) -> "KnownMeshes":
+        """The first meshes by name, or all if `limit` is 0. Tuning shapes are a last resort."""
+        if not folder.is_dir():
+            raise InputError(f"{folder} is not a folder")
+        tables = {path.stem: path for path in files_under(folder, (".vts",))}
+        if tables:
+            paths = [path for path in mesh_files([folder]) if stem_of(path) in tables]
+            samples = [
+                Sample(stem_of(path), path, target=SignalFile(tables[stem_of(path)])) for path in paths
+            ]
+        else:
+            samples = labelled_samples(folder)
+        if len(samples) < LEAST_MESHES or 0 < limit < LEAST_MESHES:
+            count = min(len(samples), limit or len(samples))
+            raise InputError(
+                f"{folder}: cycles need at least {LEAST_MESHES} meshes with ground truth, not {count}"
+            )
+        fresh = [sample for sample in samples if not _is_tuning_shape(sample)]
+        usable = fresh if len(fresh) >= LEAST_MESHES else samples
+        return cls(usable[: limit or None], bool(tables), len(samples) - len(usable))
+
+    @property
+    def meshes(self) -> list[Path]:
+        return [Path(str(sample.mesh)) for sample in self.samples]
+
+    @property
+    def truth_files(self) -> list[Path]:
+        targets = (sample.target for sample in self.samples)
+        return [target.path for target in targets if isinstance(target, SignalFile)]
+
+    @property
+    def tuning_shapes(self) -> int:
+        """How many of these meshes the settings were chosen on."""
+        return sum(map(_is_tuning_shape, self.samples))
+
+    def truths(self, shapes: list[SpectralShape]) -> list[Ints]:
+        """For each mesh, the vertex of each corresponding point, or else the label of each vertex."""
+        if not self.has_points:
+            return [read_labels(sample, on="vertices") for sample in self.samples]
+        points = [
+            _read_points(path, len(shape.areas)) for path, shape in zip(self.truth_files, shapes, strict=True)
+        ]
+        if len(set(map(len, points))) > 1:
+            raise InputError("every .vts file must have the same number of rows")
+        return points
+
+
+def _is_tuning_shape(sample: Sample) -> bool:
+    return bool(TUNING_SHAPES.fullmatch(stem_of(str(sample.mesh))))
+
+
+def _read_points(path: Path, count: int) -> Ints:
+    numbers = read_values(path).reshape(-1)
+    if not np.isin(numbers, np.arange(1, count + 1)).all():
+        raise InputError(f"{path}: expected vertex numbers from 1 to {count}")
+    return numbers.astype(int) - 1
+
+
+def _edge_graph(mesh: Mesh) -> sparse.csr_array:
+    ends, first = np.unique(np.column_stack([mesh.tails, mesh.heads]), axis=0, return_index=True)
+    tails, heads = ends.T.astype(np.int32)
+    return sparse.csr_array((mesh.lengths[first], (tails, heads)), (len(mesh.vertices), len(mesh.vertices)))
+
+
+def point_trial(
+    target: SpectralShape, ours: Ints, theirs: Ints, count: int, rng: np.random.Generator
+) -> Trial:
+    """Random corresponding points, each of which has one right answer."""
+    rows = rng.choice(len(ours), count)
+    return Trial(ours[rows], dijkstra(_edge_graph(target.mesh), False, theirs[rows]))
+
+
+def label_trial(
+    source: SpectralShape,
+    target: SpectralShape,
+    ours: Ints,
+    theirs: Ints,
+    count: int,
+    rng: np.random.Generator,
+) -> Trial:
+    """Vertices drawn by area, for each of which any vertex of the same part is right."""
+    has_answer = np.isin(ours, theirs) & (ours != UNLABELLED)
+    if not has_answer.any():
+        raise InputError("two of the meshes have no label in common; use one category at a time")
+    chances = source.areas * has_answer
+    points = rng.choice(len(ours), count, p=chances / chances.sum())
+    labels, label_of_point = np.unique(ours[points], return_inverse=True)
+    graph = _edge_graph(target.mesh)
+    distances = [dijkstra(graph, False, np.flatnonzero(theirs == label), min_only=True) for label in labels]
+    return Trial(points, np.array(distances)[label_of_point])

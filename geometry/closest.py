@@ -83,9 +83,9 @@ def _search(corners: Floats, boxes: Floats, points: Floats, ranges: Ints) -> Int
                     best = squared
                     found[p] = node - leaves
                 continue
-            nearer = 2 * node + (
-                _to_box(boxes, 2 * node + 1, points, p) < _to_box(boxes, 2 * node, points, p)
-            )
+            nearer = 2 * node
+            if _to_box(boxes, nearer + 1, points, p) < _to_box(boxes, nearer, points, p):
+                nearer += 1
             stack[depth] = nearer ^ 1
             stack[depth + 1] = nearer
             depth += 2
@@ -113,9 +113,8 @@ def _to_box(boxes: Floats, node: int, points: Floats, p: int) -> float:
     """The squared distance from point p to a node's box."""
     squared = 0.0
     for axis in range(3):
-        squared += (
-            max(boxes[node, 0, axis] - points[p, axis], points[p, axis] - boxes[node, 1, axis], 0.0) ** 2
-        )
+        x = points[p, axis]
+        squared += max(boxes[node, 0, axis] - x, x - boxes[node, 1, axis], 0.0) ** 2
     return squared
 
 

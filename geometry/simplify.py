@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from geometry.arrays import Ints
-from geometry.cover.proxy import collapse
+from geometry.flattening.progressive.hierarchy import decimated
 from geometry.mesh import Mesh
 from geometry.repair.check import is_sphere
 from geometry.repair.draft import Draft
@@ -50,7 +50,7 @@ def simplified(mesh: Mesh, vertices: int) -> Surface:
     fixed = np.zeros(len(piece), bool)
     if piece.any():
         fixed[order] = np.arange(len(order)) - np.searchsorted(piece[order], piece[order]) < LEAST_VERTICES
-    coarse, kept, _ = collapse(spheres, fixed, np.full(len(piece), -1), max(vertices, LEAST_VERTICES))
+    coarse, kept = decimated(spheres, max(vertices, LEAST_VERTICES), fixed)
 
     draft = replace(Draft.of(coarse), origin=spheres.origin[kept])
     draft = mend_slivers(mend_slivers(draft, Findings()).delaunay(), Findings())

@@ -21,7 +21,7 @@ a hemisphere, at 0.25, needs none."""
 SLITS = 3
 """The most slits in a piece. More would make a branching rim, which does not lie flat beside another."""
 
-HOST_HOLE = 2.0
+HOST_HOLE = 1.25
 """The host offers a hole of its own if that is within this factor of the length that is needed."""
 
 

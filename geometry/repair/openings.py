@@ -24,6 +24,13 @@ SLITS = 3
 HOST_HOLE = 1.25
 """The host offers a hole of its own if that is within this factor of the length that is needed."""
 
+LONGEST_EDGE = 0.05
+"""Longer edges of a rim are halved, on a mesh of unit area. A straight edge could not follow a finer rim
+that it is joined to, and would pull that rim together."""
+
+MOST_NEW_VERTICES = 4000
+"""Roughly; rims that are longer in all are halved less."""
+
 
 def open_pieces(draft: Draft, piece: Ints, host: int, needed: float) -> tuple[Draft, Ints]:
     """Turn spheres into discs.
@@ -43,10 +50,24 @@ def open_pieces(draft: Draft, piece: Ints, host: int, needed: float) -> tuple[Dr
     slit = _slits(draft, piece, host, needed)
     opened = split_fans(draft, np.where(slit, -1, draft.twins))
     # The banks of a slit of one edge have the same ends. A new vertex on each tells them apart.
-    opened = opened.bisect(slit & (opened.twins >= 0), np.full(len(slit), -1))
-    vertex_piece = np.full(len(opened.vertices), -1)
-    vertex_piece[opened.faces[: len(piece)]] = piece[:, None]
-    return opened, vertex_piece[opened.faces].max(axis=1)
+    opened, piece = _halved(opened, piece, slit & (opened.twins >= 0))
+
+    rim_length = opened.lengths[opened.twins < 0].sum()
+    limit = max(LONGEST_EDGE * np.sqrt(opened.areas.sum()), rim_length / MOST_NEW_VERTICES)
+    for _ in range(MOST_NEW_VERTICES.bit_length()):
+        long = (opened.twins < 0) & (opened.lengths > limit)
+        if not long.any():
+            break
+        opened, piece = _halved(opened, piece, long)
+    return opened, piece
+
+
+def _halved(draft: Draft, piece: Ints, half_edges: Bools) -> tuple[Draft, Ints]:
+    """The draft with a vertex of its own in the middle of each of those half-edges, and its faces' pieces."""
+    finer = draft.bisect(half_edges, np.full(len(half_edges), -1))
+    vertex_piece = np.full(len(finer.vertices), -1)
+    vertex_piece[draft.faces] = piece[:, None]
+    return finer, vertex_piece[finer.faces].max(axis=1)
 
 
 def _best_caps(draft: Draft, piece: Ints, host: int, needed: float) -> Bools:

@@ -128,7 +128,7 @@ def test_a_thousand_loose_triangles(check_surface):
     mesh = Mesh(corners.reshape(-1, 3), np.arange(3000).reshape(-1, 3))
     surface = to_surface(mesh)
     check_surface(mesh, surface)
-    assert np.allclose(surface.input_areas, mesh.areas) and len(surface.mesh.faces) < 7000
+    assert np.allclose(surface.input_areas, mesh.areas) and len(surface.mesh.faces) < 20_000
 
 
 def test_a_simplified_surface_lifts_between_its_vertices(check_surface):

@@ -7,6 +7,7 @@ linear system is solved, so time and memory are linear in the number of vertices
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from geometry.arrays import Floats, Ints
 from geometry.flattening.balanced.descent import descend
@@ -25,10 +26,14 @@ BLUR = 0.015
 
 FINEST_BLUR = 1e-16
 
-FOCUS = 1.5
+FOCUS = 1.4
 FOCUSED_VERTICES_A_POINT = 60
 """Area moves to the best copies only at levels this coarse, where a whole limb chooses one copy. At finer
 levels neighbouring vertices would choose different ones."""
+
+TIP_FOCUS = 0.8
+TIP_RADIUS = 0.06
+"""So near a branch point the copies are evened out instead. They meet there, and share its pixels."""
 
 PIVOT = 1000
 MOST_SWEEPS = 30
@@ -41,8 +46,9 @@ LEAST_SWEEPS = 4
 WIDEST_GUTTER = 0.03
 NARROWEST_GUTTER = 0.001
 
-LOWEST_PRICE = 16 * DIRICHLET
-HIGHEST_PRICE = 256 * LOWEST_PRICE
+LOWEST_PRICE = 5 * DIRICHLET
+FIRST_PRICE = 16 * DIRICHLET
+HIGHEST_PRICE = 4096 * DIRICHLET
 """The input's own faces pay at least 2 DIRICHLET for a unit of the image."""
 
 WANTED_ADDED_SHARE = 0.06
@@ -58,12 +64,16 @@ class Squeeze:
     """How hard the added faces are pressed: the `gutter`'s width, and the `price` of their area."""
 
     gutter: float = WIDEST_GUTTER
-    price: float = LOWEST_PRICE
+    price: float = FIRST_PRICE
 
     def adjusted(self, share: float) -> "Squeeze":
         """The squeeze for the next level, when added faces take this share of the image."""
         factor = 2.0 if 2 * share < WANTED_ADDED_SHARE else max(WANTED_ADDED_SHARE / share, 1 / 3)
-        price = 2 * self.price if share > MOST_ADDED_SHARE else self.price / 2
+        price = self.price
+        if share > MOST_ADDED_SHARE:
+            price *= 2
+        elif share < WANTED_ADDED_SHARE:
+            price /= 2
         return Squeeze(
             min(max(factor * self.gutter, NARROWEST_GUTTER), WIDEST_GUTTER),
             min(max(price, LOWEST_PRICE), HIGHEST_PRICE),
@@ -82,7 +92,9 @@ def refine(hierarchy: Hierarchy, embedding: Embedding, effort: float) -> Floats:
     """
     mesh = hierarchy.collapsed.copy()
     added_faces = np.flatnonzero(mesh.added)
-    focused_vertices = FOCUSED_VERTICES_A_POINT * len(hierarchy.base.disk.branch_points)
+    tips = hierarchy.base.mesh.vertices[hierarchy.base.disk.branch_points]
+    near_tip = cdist(mesh.positions, tips).min(axis=1) < TIP_RADIUS
+    focused_vertices = FOCUSED_VERTICES_A_POINT * len(tips)
     sharpness = np.empty(embedding.nodes.shape)
     squeeze = Squeeze()
     whole = len(hierarchy.edges)
@@ -94,7 +106,8 @@ def refine(hierarchy: Hierarchy, embedding: Embedding, effort: float) -> Floats:
         vertices = np.flatnonzero(mesh.leaving >= 0)
         measure_sharpness(mesh, embedding, vertices, detail, sharpness)
         focus = FOCUS if len(vertices) < focused_vertices else 1.0
-        set_importance(mesh, embedding, vertices, sharpness, focus)
+        set_importance(mesh, embedding, vertices[~near_tip[vertices]], sharpness, focus)
+        set_importance(mesh, embedding, vertices[near_tip[vertices]], sharpness, TIP_FOCUS)
 
         size = len(vertices) / PIVOT
         budget = int(len(vertices) * max(effort * MOST_SWEEPS / np.sqrt(size), LEAST_SWEEPS))

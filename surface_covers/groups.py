@@ -1,5 +1,6 @@
 """Commands on the groups of covers."""
 
+import sys
 from collections.abc import Iterable, Sequence
 
 import click
@@ -26,6 +27,12 @@ def _print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> N
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     padded = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
     click.echo("\n" + "\n".join(padded))
+
+
+def _group_text(words: tuple[str, ...]) -> str:
+    """As `argument_text`, except that a name such as M11 is never taken for a file's."""
+    sys.set_int_max_str_digits(0)  # An order can have more digits than Python prints by default.
+    return words[0] if len(words) == 1 and words[0].isalnum() else argument_text(words)
 
 
 def _yes_or_no(holds: bool) -> str:
@@ -70,7 +77,7 @@ def orbits(
     if right_to_left and gluing is None:
         raise click.UsageError("--right-to-left needs --gluing")
     if group is not None:
-        group = argument_text((group,))
+        group = _group_text((group,))
 
     if classes is not None:
         if group is None:
@@ -136,7 +143,7 @@ def group_(words: tuple[str, ...], with_classes: bool, degree: int | None, as_js
 
     GROUP is a name such as M11 or PSL(2,7), a label such as 8T37, or generators, such as a gluing.
     """
-    group = hurwitz.to_group(argument_text(words), degree)
+    group = hurwitz.to_group(_group_text(words), degree)
     found = hurwitz.monodromy(group.generators)
     classes = hurwitz.conjugacy_classes(group) if with_classes else {}
     fields = {"degree": group.degree, **found.summary(), "generators": str(group)}

@@ -57,6 +57,14 @@ def test_group(covers):
     assert "name: PSL(3,2)" in covers("group", KLEIN, "--classes").out
 
 
+def test_a_file_may_hold_generators_but_does_not_hide_a_name(covers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "A5").write_text("(1,2)")
+    (tmp_path / "group.g").write_text("G := Group([ (1,2,3,4),\r\n (1,3) ]);\r\n", "utf-16")
+    assert "order: 60" in covers("group", "A5").out
+    assert "label: 4T3" in covers("group", "group.g").out
+
+
 def test_operations(covers):
     cyclic = "(1,2,3,4,5,6),(1,6,5,4,3,2)"
     found = json.loads(covers("towers", cyclic, "--json").out)

@@ -35,6 +35,8 @@ def _without_padding(data: bytes) -> bytes:
     """A binary STL file up to its last triangle. Text, read as a count, is larger than any such file."""
     count = int.from_bytes(data[_STL_TITLE:_STL_HEADER], "little")
     end = _STL_HEADER + _STL_TRIANGLE * count
+    if end > len(data):
+        return data.replace(b"\r", b"\n") if data.isascii() else data  # Trimesh misses bare carriage returns.
     more, odd_bytes = divmod(len(data[end:]), _STL_TRIANGLE)
     if more and not odd_bytes and not count:
         # A program that streams its triangles cannot go back to count them.

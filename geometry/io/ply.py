@@ -5,6 +5,7 @@ The mesh libraries refuse or misread polygons of mixed sizes that have further p
 
 import re
 import struct
+import warnings
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -107,11 +108,15 @@ def _split(data: bytes) -> tuple[list[_Element], bytes]:
 
 def _numbers(text: bytes) -> np.ndarray:
     # The format has no commas, but some exporters follow their locale's decimal mark.
-    words = text.replace(b",", b".").rstrip(b"\0\x1a").split()
+    plain = text.replace(b",", b".").rstrip(b"\0\x1a \t\r\n")
     try:
-        return np.array(words, float)
-    except ValueError as error:
-        raise InputError(f"a number is damaged: {str(error).rpartition(': b')[2][:40]}") from error
+        with warnings.catch_warnings(action="error"):  # Before version 2.3, NumPy only warns.
+            return np.fromstring(plain, sep=" ")
+    except (ValueError, DeprecationWarning) as error:
+        word = re.search(rb"\S*[^-+.\deE\s]\S*", plain)
+        raise InputError(
+            f"{word[0][:40].decode('latin-1')!r} is not a number" if word else "a number is damaged"
+        ) from error
 
 
 def _property(words: list[str], form: str) -> _Property:

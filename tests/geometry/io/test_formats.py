@@ -116,6 +116,7 @@ def test_negative_indices_count_from_their_own_line(tmp_path):
         ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 0 1 2", "out of range"),
         ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 1 2", "fewer than three"),
         ("a.off", "OFF 3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n3 2 1 0", "more faces follow"),
+        ("a.ply", ply_header("ascii", 1, "comment").decode() + "0 1x 0", "'1x' is not a number"),
         ("a.fbx", "0 0 0", "unknown mesh format"),
     ],
 )

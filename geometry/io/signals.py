@@ -194,7 +194,8 @@ def _fitting_place(count: int, mesh: Mesh, held_on: Place | None, asked: Place |
     if not fitting:
         *first, last = (f"{number} {place}" for place, number in counts.items())
         target = f" for the {side}" if side else ""
-        raise InputError(f"{count} values{target}, but the mesh has {', '.join(first)} and {last}")
+        hint = "; if the first is a heading or a count, delete it" if count - 1 in counts.values() else ""
+        raise InputError(f"{count} values{target}, but the mesh has {', '.join(first)} and {last}{hint}")
     if len(fitting) > 1:
         other = fitting[1]
         raise InputError(

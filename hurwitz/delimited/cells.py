@@ -103,10 +103,18 @@ class Table:
         if self._plain is not None:
             return self._plain[:, self.places[column]]
         cells = self.columns[column]
+        marks = self._decimal_marks
+        # Spreadsheets separate by semicolons just where the comma is the decimal mark.
+        if (
+            not marks
+            and self.separator == ";"
+            and all("," in cell or numerals.is_missing(cell) for cell in cells)
+        ):
+            marks = {","}
         values = {}
         for cell in dict.fromkeys(cells):
             try:
-                values[cell] = numerals.to_float(cell, self._decimal_marks)
+                values[cell] = numerals.to_float(cell, marks)
             except ValueError as error:
                 raise self.error(f"{cell[:40]!r} {error}", cells.index(cell)) from None
         return np.array([values[cell] for cell in cells])

@@ -22,6 +22,9 @@ _MOST_TITLES = 50
 _ONE_OR_TWO = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?|[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 """A row that may be one number with a comma in it."""
 
+_SPACED_THOUSANDS = re.compile(r"[-+]?\d{1,3}( \d{3})*([.,]\d+)?")
+"""A row that may be one number with spaces in it, which a group such as 005 betrays."""
+
 
 def read_table(
     path: PathLike, *, headings: Iterable[str] = (), least: int = 1, ragged: bool = False
@@ -91,8 +94,13 @@ def _parse(lines: Lines, headings: set[str], least: int, ragged: bool) -> Table:
         first += 1  # Lists of points often start with their number.
     body = replace(lines, texts=lines.texts[first:], numbers=lines.numbers[first:])
     places = _filled_places(body, separator, width, ragged)
-    above = list(lines.texts[:first]) or [lines.comment]
-    heading, names = _heading(above, separator, places, headings)
+    heading, names = _heading(list(lines.texts[:first]) or [lines.comment], body, separator, places, headings)
+    # Commas inside numbers make more cells than the heading has.
+    if first and not names and separator == "," and not ragged and 1 < len(top[first - 1]) < len(places):
+        raise InputError(
+            f"line {lines.numbers[first - 1]} names {len(top[first - 1])} columns, but the rows have "
+            f"{len(places)}; if their numbers have commas in them, save them with decimal points"
+        )
     titles = tuple(line for line in lines.texts[:first] if line != heading)
     if len(names) > max(places, default=0):
         places = sorted({*places, *(place for place, name in enumerate(names) if name and place < width)})
@@ -123,7 +131,8 @@ def _separator(lines: Lines, least: int) -> str:
         mixed = only_numbers and any(re.search(r"\S +\S", row) for row in rows)
         return SPACES if mixed else "\t"
     if several and only_numbers and not comma_then_space:
-        return SPACES
+        grouped = all(map(_SPACED_THOUSANDS.fullmatch, rows)) and any(re.search(r" 0", row) for row in rows)
+        return WHOLE_LINE if grouped and least < 2 else SPACES
     if least < 2 and all(_ONE_OR_TWO.fullmatch(row.strip()) or is_missing(row.strip()) for row in rows):
         return _comma_or_none(lines)
     if usual(","):
@@ -235,13 +244,13 @@ def _is_regular(texts: Sequence[str], separator: str, width: int) -> bool:
 
 
 def _heading(
-    above: list[str], separator: str, places: list[int], headings: set[str]
+    above: list[str], body: Lines, separator: str, places: list[int], headings: set[str]
 ) -> tuple[str | None, list[str]]:
     """The line above the rows that names each of their columns, and its cells."""
     width = max(places, default=-1) + 1
     found: tuple[str | None, list[str]] = None, []
     for text, cells in zip(above, split(above, separator), strict=True):
-        if separator == SPACES and text.startswith('"') and len(cells) == width - 1:
+        if text.startswith('"') and len(cells) == width - 1 and body.texts and body.texts[0].startswith('"'):
             cells = ["", *cells]  # R gives its column of row names no heading.
         if headings & set(map(name_key, cells)):
             return text, cells

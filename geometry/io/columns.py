@@ -49,6 +49,11 @@ class Found(NamedTuple):
     typed: bool = True
 
 
+def agree(first: Place | None, second: Place | None) -> bool:
+    """Whether two statements of where values lie can both hold. Files call their polygons faces."""
+    return first is None or second is None or (first == "vertices") == (second == "vertices")
+
+
 def row_numbers(values: Floats) -> Ints | None:
     """The values counted from 0, if they name each row once, counting from 0 or from 1."""
     if len(values) < _FEWEST_COUNTED or values.min() not in (0, 1):

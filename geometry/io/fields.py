@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from geometry.io.columns import Found, Place, table_values
+from geometry.io.columns import Found, Place, agree, table_values
 from geometry.io.formats import load_arrays, load_gifti
 from geometry.io.meshes import MESH_READERS, read_polygons
 from geometry.io.opening import first_bytes, suffix_of
@@ -67,28 +67,27 @@ def choose(fields: list[Field], field: str | None, on: Place | None) -> Found:
     """The field of that name, or several with commas between; by default the colours, or the only one."""
     if not fields:
         raise InputError("the file has no colours or other values to use as a signal")
-    wanted = None if on is None else on == "vertices"
-    placed = [
-        f for f in fields if wanted is None or f.found.on is None or (f.found.on == "vertices") == wanted
-    ]
-    fields = placed or fields
+    fields = [candidate for candidate in fields if agree(candidate.found.on, on)] or fields
     names = list(dict.fromkeys(name for name, _ in fields))
     listing = ", ".join(map(repr, filter(None, names))) or "none by name"
+    others = []
     if field is None:
-        if COLOUR not in names and "" not in names and len(names) > 1:
+        defaults = [name for name in (COLOUR, "") if name in names] or names
+        if len(defaults) > 1:
             raise InputError(f"it has several fields; choose one with --field: {listing}")
-        field = next((name for name in (COLOUR, "") if name in names), names[0])
+        field = defaults[0]
         others = [name for name in names if name != field and not any(name in rgb for rgb in _RGB_PROPERTIES)]
-        hint = (f"--field also takes {', '.join(map(repr, others))}",) if others else ()
-    else:
-        hint = ()
-    chosen = [_named(fields, name, listing) for name in ([field] if field in names else field.split(","))]
-    if len({(part.on, len(part.values)) for part in chosen}) > 1:
+    parts = [_named(fields, name, listing) for name in ([field] if field in names else field.split(","))]
+    if len({(part.on, len(part.values)) for part in parts}) > 1:
         raise InputError(f"the fields {field} differ in length, or lie on both vertices and faces")
-    first = chosen[0]
-    values = first.values if len(chosen) == 1 else np.column_stack([part.values for part in chosen]) * 1.0
-    source = (f"from the field {field!r}",) if field else ()
-    return first._replace(values=values, notes=(*source, *first.notes, *hint))
+    found = parts[0]
+    if len(parts) > 1:
+        found = found._replace(values=np.column_stack([part.values for part in parts]).astype(float))
+    notes = [f"from the field {field!r}"] if field else []
+    notes += found.notes
+    if others:
+        notes.append(f"--field also takes {', '.join(map(repr, others))}")
+    return found._replace(notes=tuple(notes))
 
 
 def _named(fields: list[Field], name: str, listing: str) -> Found:
@@ -110,12 +109,13 @@ def _mesh_fields(arrays: Fields, on: Place) -> list[Field]:
 
 def _colours(arrays: Fields) -> np.ndarray | None:
     """RGB from 0 to 1, since integers would be taken for labels."""
-    options = [
-        np.column_stack([arrays[n] for n in rgb]) for rgb in _RGB_PROPERTIES if set(rgb) <= set(arrays)
-    ]
-    options += [
-        v[:, :3] for n, v in arrays.items() if n.lower() in _RGB_ARRAYS and v.shape[1:] in ((3,), (4,))
-    ]
+    options = []
+    for properties in _RGB_PROPERTIES:
+        if set(properties) <= arrays.keys():
+            options.append(np.column_stack([arrays[name] for name in properties]))
+    for name, values in arrays.items():
+        if name.lower() in _RGB_ARRAYS and values.shape[1:] in ((3,), (4,)):
+            options.append(values[:, :3])
     if not options or not options[0].size:
         return None
     colours = options[0]

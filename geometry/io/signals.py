@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from geometry.io.columns import Found, Place, Reading, table_values
+from geometry.io.columns import Found, Place, Reading, agree, table_values
 from geometry.io.fields import choose, read_fields
 from geometry.io.opening import reading
 from geometry.mesh import Mesh
@@ -183,13 +183,13 @@ def _interpreted(found: Found, read_as: Reading | None) -> tuple[np.ndarray, np.
 
 def _fitting_place(count: int, mesh: Mesh, held_on: Place | None, asked: Place | None) -> Place:
     """Where so many values belong. "faces" and "polygons" each allow the other, as the count decides."""
-    if held_on and asked and (held_on == "vertices") != (asked == "vertices"):
+    if not agree(held_on, asked):
         raise InputError(f"the file says that its values are on {held_on}, not on {asked}")
     counts: dict[Place, int] = {"vertices": len(mesh.vertices), "faces": len(mesh.faces)}
     if mesh.polygon_count != len(mesh.faces):
         counts["polygons"] = mesh.polygon_count
     side = held_on or asked
-    allowed = [place for place in counts if side is None or (place == "vertices") == (side == "vertices")]
+    allowed = [place for place in counts if agree(place, side)]
     fitting = [place for place in allowed if counts[place] == count]
     if not fitting:
         *first, last = (f"{number} {place}" for place, number in counts.items())

@@ -1,29 +1,17 @@
-"""Finding a table's separator, its heading and its first row."""
+"""Finding a table's heading, its first row and its columns."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 from hurwitz.delimited.cells import SPACES, WHOLE_LINE, Table, name_key, split
 from hurwitz.delimited.lines import Lines, read_lines
 from hurwitz.delimited.numerals import is_missing, is_number
+from hurwitz.delimited.separators import MOST_TITLES, SAMPLE, find_separator, sample
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike
-
-_SAMPLE = 200
-"""Rows that are examined to choose the separator and to tell columns of numbers from those of words."""
-
-_MOST_TITLES = 50
-"""Lines that may lie above a table."""
-
-_ONE_OR_TWO = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?|[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-"""A row that may be one number with a comma in it."""
-
-_SPACED_THOUSANDS = re.compile(r"[-+]?\d{1,3}( \d{3})*([.,]\d+)?")
-"""A row that may be one number with spaces in it, which a group such as 005 betrays."""
 
 
 def read_table(
@@ -85,10 +73,10 @@ def parse_table(
 
 
 def _parse(lines: Lines, headings: set[str], least: int, ragged: bool) -> Table:
-    separator = _separator(lines, least)
-    typical = list(split(_sample(lines.texts), separator))
+    separator = find_separator(lines, least)
+    typical = list(split(sample(lines.texts), separator))
     width = Counter(map(len, typical)).most_common(1)[0][0]
-    top = list(split(lines.texts[:_MOST_TITLES], separator))
+    top = list(split(lines.texts[:MOST_TITLES], separator))
     first = _first_row(top, typical, headings, least)
     if first < len(top) and top[first] == [str(len(lines) - first - 1)] and width > 1:
         first += 1  # Lists of points often start with their number.
@@ -102,70 +90,10 @@ def _parse(lines: Lines, headings: set[str], least: int, ragged: bool) -> Table:
             f"{len(places)}; if their numbers have commas in them, save them with decimal points"
         )
     titles = tuple(line for line in lines.texts[:first] if line != heading)
-    if len(names) > max(places, default=0):
+    if len(names) > max(places, default=0):  # A column that has a name counts, even if it is empty.
         places = sorted({*places, *(place for place, name in enumerate(names) if name and place < width)})
     named = tuple(names[place] if place < len(names) else "" for place in places) if names else ()
     return Table(body, separator, named, tuple(places), titles)
-
-
-def _sample(texts: Sequence[str]) -> Sequence[str]:
-    """Rows from the lower half, where there are no titles."""
-    lower = texts[min(len(texts) // 2, _MOST_TITLES) :]
-    return lower[:: max(1, len(lower) // _SAMPLE)]
-
-
-def _separator(lines: Lines, least: int) -> str:
-    rows = [re.sub(r'"[^"]*"', "0", text) for text in _sample(lines.texts)]
-
-    def usual(mark: str) -> bool:
-        return 2 * sum(mark in row for row in rows) > len(rows)
-
-    for mark in ";|":
-        if usual(mark):
-            return mark
-    spaced = [row.split() for row in rows]
-    several = 2 * sum(len(words) > 1 for words in spaced) > len(rows)
-    only_numbers = all(is_number(word) or is_missing(word) for words in spaced for word in words)
-    comma_then_space = any(re.search(r",\s", row) for row in rows)
-    if usual("\t") and not any(",\t" in row for row in rows):
-        mixed = only_numbers and any(re.search(r"\S +\S", row) for row in rows)
-        return SPACES if mixed else "\t"
-    if several and only_numbers and not comma_then_space:
-        grouped = all(map(_SPACED_THOUSANDS.fullmatch, rows)) and any(re.search(r" 0", row) for row in rows)
-        return WHOLE_LINE if grouped and least < 2 else SPACES
-    if least < 2 and all(_ONE_OR_TWO.fullmatch(row.strip()) or is_missing(row.strip()) for row in rows):
-        return _comma_or_none(lines)
-    if usual(","):
-        return ","
-    return SPACES if several or least > 1 else WHOLE_LINE
-
-
-def _comma_or_none(lines: Lines) -> str:
-    """Rows such as 1,5 are one column with decimal commas, or two columns of whole numbers."""
-    if not any("," in text for text in lines.texts):
-        return WHOLE_LINE
-    above = list(takewhile(_is_no_value, lines.texts[:_MOST_TITLES]))
-    rows = [text.strip() for text in lines.texts[len(above) :]]
-    if not all("," in re.sub(r'"[^"]*"', "", row) or is_missing(row) for row in rows):
-        return WHOLE_LINE
-    heading = next(iter(split(above[-1:] or [lines.comment], ",")))
-    if len(heading) > 1 and heading[1]:
-        return ","
-    if any(re.search(r",0\d|^-0,|[eE.]", row) for row in rows):
-        return WHOLE_LINE
-    # A lone word may be a title, and then first cells that all differ are the rows' numbers.
-    counted = len(rows) > 3 and len({row.partition(",")[0] for row in rows}) == len(rows)
-    if above and not counted:
-        return WHOLE_LINE
-    raise InputError(
-        f"line {lines.numbers[len(above)]}: {rows[0]!r} may be one number or two; "
-        "use a decimal point, or add a line that names the columns"
-    )
-
-
-def _is_no_value(text: str) -> bool:
-    cell = text.strip('" \t')
-    return cell.startswith(",") or not (_ONE_OR_TWO.fullmatch(cell) or is_number(cell) or is_missing(cell))
 
 
 def _first_row(top: list[list[str]], typical: list[list[str]], headings: set[str], least: int) -> int:
@@ -199,8 +127,11 @@ def _is_word(cell: str) -> bool:
 
 
 def _numeric_places(typical: list[list[str]]) -> list[int]:
+    """The places in a row that usually hold a number, or all of them if no value is known."""
+    if all(is_missing(cell) for cells in typical for cell in cells):
+        return list(range(len(typical[0])))
     places = []
-    for place in range(min(max(map(len, typical)), _SAMPLE)):
+    for place in range(min(max(map(len, typical)), SAMPLE)):
         known = [cells[place] for cells in typical if place < len(cells) and not is_missing(cells[place])]
         if 2 * sum(map(is_number, known)) > len(known):
             places.append(place)

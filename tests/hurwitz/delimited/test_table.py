@@ -42,6 +42,7 @@ def test_every_way_of_saving_gives_the_same_table(encoding, separator, above, tm
         ("1,851;0,5\n2,125;1", (), [[1.851, 2.125], [0.5, 1]]),
         ("1\u202f851\n149\n\u22122", (), [[1851, 149, -2]]),
         ('h\nNA\n1\n#N/A\n""\n2\nnan', ("h",), [[NAN, 1, NAN, NAN, 2, NAN]]),
+        ("h\n1\nNA\nNA\nNA", ("h",), [[1, NAN, NAN, NAN]]),
         ("a,b\n1,\n2,5\n3,6", ("a", "b"), [[1, 2, 3], [NAN, 5, 6]]),
         ("True\nFalse\n1.5D+01", (), [[1, 0, 15]]),
     ],

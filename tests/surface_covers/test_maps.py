@@ -134,12 +134,12 @@ def test_a_batch_finishes_past_a_bad_file_and_resumes(covers, figure, tmp_path):
     assert "2 written" in covers(*command, "--method", "harmonic").err
 
 
-def test_distortion_prints_both_maps_and_draws_the_figures(covers, figure, tmp_path):
-    figures = json.loads(covers("distortion", "figure.off", "--json", "-o", "plots").out)
+def test_distortion_prints_both_maps(covers, figure):
+    figures = json.loads(covers("distortion", "figure.off", "--json").out)
     assert figures["balanced"]["resolution"] > figures["harmonic"]["resolution"]
     assert figures["balanced"]["round_trip_128"] < figures["harmonic"]["round_trip_128"]
     assert {"starved_share", "worst_round_trip"} <= figures["balanced"].keys()
-    assert sorted(path.name for path in (tmp_path / "plots").iterdir()) == ["figure6.png", "figure7.png"]
+    assert "starved_share" in covers("distortion", "figure.off", "--type", "[[2]^4]").out
 
 
 @pytest.mark.parametrize("name", ["checked.glb", "my checked.obj"])

@@ -34,7 +34,7 @@ NAMED = [
 INTO_FOLDERS = [
     "table --max-points 3 --max-degree 3 -o out",
     "demo -o out",
-    f"flatten ball.obj parts/0.off {MAP} --preview -o out",
+    f"flatten ball.obj parts/test {MAP} --preview -o out",
     "distortion ball.obj -o out",
     "raycast ball.obj --size 8 --preview -o out",
     f"train parts {TRAINING} -o out",
@@ -59,8 +59,8 @@ def material(tmp_path_factory):
     (folder / "edges.txt").write_text("0 1\n1 2\n2 0\n")
     for number in range(4):
         egg = geometry.Mesh(ball.vertices * [1, 1, 1.5 + number / 10], ball.faces)
-        write_mesh(folder / "parts" / f"{number}.off", egg)
-        write_signal(folder / "parts" / f"{number}.txt", egg.centres[:, 2] > 0)
+        write_mesh(folder / "parts" / ("train" if number else "test") / f"{number}.off", egg)
+        write_signal(folder / "parts" / "seg" / f"{number}.txt", egg.centres[:, 2] > 0)
     return folder
 
 
@@ -100,7 +100,7 @@ def test_every_command_that_writes_is_tried():
     }
 
 
-@pytest.mark.parametrize("command", NAMED + INTO_FOLDERS)
+@pytest.mark.parametrize("command", NAMED + INTO_FOLDERS, ids=lambda command: command[:40])
 def test_only_our_own_files_are_replaced(covers, command, workplace):
     assert covers(*command.split()).code == 0
     written = outputs()

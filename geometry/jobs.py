@@ -10,6 +10,7 @@ from geometry.version import MAP_VERSION
 from hurwitz.authorship import content_key
 from hurwitz.batch_files import Converted, convert, naming
 from hurwitz.errors import InputError
+from hurwitz.files import TABLES
 from hurwitz.guard import check, guarded
 
 if TYPE_CHECKING:
@@ -205,3 +206,12 @@ def demo(folder: Path) -> list[Path]:
         geometry.io.write_mesh(mesh, geometry.shapes.figure())
         MapJob(preview=True)(mesh, target)
     return outputs
+
+
+def measure_defaults(folder: Path) -> list[Path]:
+    """Write the shortlists of gluings. The shipped ones are unsigned, but are ours to renew."""
+    from geometry.cover.defaults import write_defaults
+
+    names = () if folder.resolve() == TABLES.resolve() else ("defaults.json", "defaults.md")
+    with guarded(*(folder / name for name in names)):
+        return write_defaults(folder)

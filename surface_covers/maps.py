@@ -173,9 +173,9 @@ def export(map_file: Path, out: Path) -> None:
 @click.option("-o", "--out", type=FOLDER, default="tables", show_default=True, help="The folder to write in.")
 def defaults(out: Path) -> None:
     """Measure each type's gluings again, and write the shortlists."""
-    from geometry.cover.defaults import write_defaults
+    from geometry import jobs
 
-    click.echo("\n".join(map(str, write_defaults(out))))
+    click.echo("\n".join(map(str, jobs.measure_defaults(out))))
 
 
 COMMANDS: list[click.Command] = [demo, flatten, lift, distortion, export, defaults]

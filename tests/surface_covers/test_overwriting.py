@@ -60,7 +60,7 @@ def material(tmp_path_factory):
     for number in range(4):
         egg = geometry.Mesh(ball.vertices * [1, 1, 1.5 + number / 10], ball.faces)
         write_mesh(folder / "parts" / ("train" if number else "test") / f"{number}.off", egg)
-        write_signal(folder / "parts" / "seg" / f"{number}.txt", egg.centres[:, 2] > 0)
+        write_signal(folder / "parts" / "seg" / f"{number}.txt", 1 + (egg.centres[:, 2] > 0))
     return folder
 
 

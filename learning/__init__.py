@@ -2,4 +2,8 @@
 
 import lazy_loader
 
+from learning.threads import shorten_spins
+
+shorten_spins()
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

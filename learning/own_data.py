@@ -121,7 +121,9 @@ def collect(
         return Collection(str(data), scanning.classified_samples(data, inputs, least_classes))
     official = [] if target or inputs else humans.official_samples(data)
     samples = official or scanning.labelled_samples(data, target, inputs)
-    return Collection(str(data), samples, scanning.class_names(data))
+    training = in_split(samples, "train")
+    names = scanning.label_names(training[0].target) if training else {}
+    return Collection(str(data), samples, scanning.class_names(data), label_names=names)
 
 
 def _holds_classes(data: Data, inputs: Sequence[str]) -> bool:

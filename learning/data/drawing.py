@@ -18,7 +18,7 @@ from learning.data.augmentation import Augmentation
 from learning.data.features import FEATURE_VERSION, FEATURES, VECTORS, Feature
 from learning.data.maps import WEIGHT_UNIT, MappedShape, MapSettings, Needs, blended, map_shapes
 from learning.data.samples import Preparation, Sample
-from learning.data.signals import MeshValues, Place, loaded
+from learning.data.signals import MeshValues, Place, floats_on, loaded
 
 Moments = dict[str, list[float]]
 
@@ -150,7 +150,12 @@ class DrawnImages:
     @property
     def channels(self) -> int:
         """The features' channels, which come first, and the signals'."""
-        return sum(self._widths.values()) + sum(len(moments["mean"]) for moments in self.signals.values())
+        return sum(self._widths.values()) + self.signal_channels
+
+    @property
+    def signal_channels(self) -> int:
+        """How many of the channels show the user's signals."""
+        return sum(len(moments["mean"]) for moments in self.signals.values())
 
     def state(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         """What a checkpoint must keep to make these images again: facts for its card, and tensors."""
@@ -199,11 +204,19 @@ class DrawnImages:
             parts.append(embedding_bag(bags, values, mode="sum", per_sample_weights=_single(weights)))
         for name in self.signals:
             pixels = _at_pixels(shape.inputs[name], face, corners, weights)
-            parts.append(_single(self.normalised(name, pixels)))
+            parts.append(_single(self._normalised(name, pixels)))
         image = parts[0] if len(parts) == 1 else torch.cat(parts, dim=1)
         return View(image.T.unflatten(1, (size, size)), shape, number, order, face, corners, weights)
 
-    def normalised(self, name: str, values: Floats) -> Floats:
+    def signals_on(self, place: Place, sample: Sample) -> Floats:
+        """(places, signal channels) a sample's normalised signals, on its own faces or vertices."""
+        columns = [
+            self._normalised(name, floats_on(place, sample.inputs[name], sample.mesh))
+            for name in self.signals
+        ]
+        return np.hstack(columns, dtype=np.float32)
+
+    def _normalised(self, name: str, values: Floats) -> Floats:
         """Values (count, C) of the user's signal, at mean 0 and deviation 1. Missing ones become 0."""
         moments = self.signals[name]
         if values.shape[1] != len(moments["mean"]):

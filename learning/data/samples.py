@@ -79,12 +79,14 @@ class Collection:
         samples: Each in its split.
         class_names: A name for each label of a segmentation, in rising order, if it has them.
         published: Its splits are a benchmark's, and are used even if they share a mesh.
+        label_names: The names that the label files give to their values, used if there are no `class_names`.
     """
 
     source: str
     samples: Sequence[Sample]
     class_names: Sequence[str] | None = None
     published: bool = False
+    label_names: Mapping[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

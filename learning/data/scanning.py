@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from geometry.io.opening import reading
 from hurwitz.delimited import read_lines
 from hurwitz.errors import InputError
 from hurwitz.files import files_under
@@ -129,6 +130,19 @@ def class_names(folder: Path) -> list[str] | None:
     if not path.is_file():
         return None
     return [line.strip() for line in read_lines(path).texts]
+
+
+def label_names(source: SignalFile) -> dict[int, str]:
+    """The name of each value of a FreeSurfer or GIfTI label file; none for another format."""
+    import nibabel
+
+    name = source.path.name.lower()
+    with reading(source.path):
+        if name.endswith(".annot"):
+            return dict(enumerate(map(bytes.decode, nibabel.freesurfer.read_annot(source.path)[2])))
+        if name.endswith(".label.gii"):
+            return nibabel.gifti.GiftiImage.from_filename(source.path).labeltable.get_labels_as_dict()
+    return {}
 
 
 def _label_files(meshes: Sequence[Path], files: Sequence[Path]) -> dict[Path, SignalFile]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from geometry.arrays import Floats, Ints
 from geometry.image.mixing import averaging
-from geometry.io import as_mesh, read_signal, read_values
+from geometry.io import as_mesh, field_names, read_signal, read_values
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError
 from hurwitz.files import stem_of
@@ -17,6 +17,9 @@ from learning.data.cache import digest, mesh_key
 from learning.data.samples import Sample, SignalFile
 
 Place = Literal["faces", "vertices"]
+
+TEXTURE = "texture"
+"""The name of the signal that a textured mesh has without any file of its own."""
 
 UNLABELLED = -1
 """The label of a place that counts in neither loss nor score. Among floats, NaN says the same."""
@@ -124,18 +127,23 @@ def _read(sample: Sample, source: Any, name: str, read_as: Literal["values"] | N
 
 def _read_file(source: SignalFile, mesh: Mesh, read_as: Literal["values"] | None) -> Any:
     path, field = source
-    if field is not None and not _has_field(path, field):
-        raise InputError(
-            f"{path}: no file named {stem_of(path)}.{field}.*, and no field {field!r} in the mesh"
-        )
-    return read_signal(path, mesh, field=field, read_as=read_as)
-
-
-def _has_field(path: Path, field: str) -> bool:
+    if field == TEXTURE and field not in field_names(path):
+        return _read_texture(path), "faces"
     try:
-        return bool(len(read_values(path, field=field)))
-    except InputError:
-        return False
+        return read_signal(path, mesh, field=field, read_as=read_as)
+    except InputError as error:
+        if field is None:
+            raise
+        raise InputError(f"no file named {stem_of(path)}.{field}.*, nor that field of {error}") from error
+
+
+def _read_texture(path: Path) -> Floats:
+    from geometry.painting import read_textured
+
+    model = read_textured(path)
+    if not model.textures:
+        raise InputError(f"{path} has no texture; the colours of its vertices or faces are the signal colour")
+    return model.colours("faces")
 
 
 def _place_of(values: np.ndarray, mesh: Mesh, origin: str) -> Place:

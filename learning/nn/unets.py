@@ -95,7 +95,7 @@ class Ensemble(nn.ModuleList):
 def recording_heads(network: nn.Module) -> Iterator[list[Tensor]]:
     """A list that receives the input (B, width, ...) of the last layer of a U-Net, or of each member's."""
     inputs: list[Tensor] = []
-    members: Any = network if isinstance(network, Ensemble) else [network]
+    members: Any = [part for part in network.modules() if isinstance(part, UNet | PaperUNet)]
     hooks = [
         member.head.register_forward_pre_hook(lambda _, given: inputs.append(given[0])) for member in members
     ]

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from geometry.arrays import Bools, Floats
@@ -26,8 +27,9 @@ from learning.data.signals import MeshValues, Place, floats_on
 from learning.data.splits import with_validation
 from learning.nn import unets
 from learning.nn.checking import check_network
-from learning.nn.lifting import lift, product
+from learning.nn.lifting import product
 from learning.nn.periodic import make_periodic
+from learning.nn.refining import Refined
 from learning.tasks.dense_examples import DenseExamples, Supervised, collate
 from learning.training.prediction import Prediction
 from learning.training.processes import accelerator, autocast, spread
@@ -86,6 +88,11 @@ class DenseRecipe(Recipe):
     def lifts(self) -> bool:
         """Whether training needs the maps' lifts."""
         return self.loss in ("surface", "both")
+
+    @property
+    def refines(self) -> bool:
+        """Whether lifted outputs are corrected from the user's signals."""
+        return self.lifts and bool(self.signal.inputs)
 
     @property
     def maps_voting(self) -> int:
@@ -147,6 +154,9 @@ class DenseTask(Task[DenseRecipe]):
     def blank_recipe(cls, signal: str) -> DenseRecipe:
         return DenseRecipe(schedule=Schedule(1), signal=Drawing(MapSettings(), Augmentation()))
 
+    def has_target(self, sample: Sample) -> bool:
+        return bool(self.known(self.encoded(sample)).any())
+
     def needs(self, training: bool) -> Needs:
         recipe = self.recipe
         if not training:
@@ -172,6 +182,10 @@ class DenseTask(Task[DenseRecipe]):
         if recipe.members > 1:
             network = unets.Ensemble([network, *(build()[0] for _ in range(recipe.members - 1))])
         return make_periodic(network) if recipe.periodic else network
+
+    def network_for(self, images: Any, pretrained: bool) -> nn.Module:
+        network = self.build_network(images.channels, pretrained)
+        return Refined(network, self.outputs, images.signal_channels) if self.recipe.refines else network
 
     def check_network(self) -> None:
         recipe = self.recipe
@@ -200,10 +214,9 @@ class DenseTask(Task[DenseRecipe]):
             if (known := self.known(target)).any():
                 target_on_surface = shape.carried(MeshValues(target, self.on))
                 places = None if known.all() else np.flatnonzero(known)
+                signals = images.signals_on(self.on, sample) if recipe.refines else None
                 repeats = sample.repeats if recipe.balance else 1
-                drawn += [Supervised(shape, target, target_on_surface, places)] * repeats
-        if not drawn:
-            raise InputError("no training mesh has a target anywhere")
+                drawn += [Supervised(shape, target, target_on_surface, places, signals)] * repeats
         return DenseExamples(drawn, images, recipe.lifts, recipe.images, seed)
 
     def loss(self, network: nn.Module, batch: dict[str, Any]) -> Tensor:
@@ -214,7 +227,7 @@ class DenseTask(Task[DenseRecipe]):
             losses, known = self.point_losses(outputs, batch["pixels"])
             terms.append((losses * batch.get("pixel_weights", 1)).sum() / known.sum().clamp(min=1))
         if self.recipe.lifts:
-            lifted = product(batch["lift"], outputs.permute(0, 2, 3, 1).flatten(0, 2))
+            lifted = _lifted(network, batch["lift"], batch["image"], outputs, batch.get("signals"))
             losses, _ = self.point_losses(lifted.T[None], batch["places"][None])
             terms.append((losses * batch["shares"]).sum())
         return torch.stack(terms).mean()
@@ -241,18 +254,23 @@ class DenseTask(Task[DenseRecipe]):
         """The mean (places, outputs) over views, and the first view's embedding if it is wanted."""
         steady = replace(self.recipe.signal.augmentation, jitter=0.0, drop=0.0)
         generator = np.random.default_rng(0)
-        total = torch.zeros(())
+        device = accelerator().device
+        signals = None
+        if self.recipe.refines:
+            signals = torch.from_numpy(images.signals_on(self.on, shape.sample)).to(device)
+        total = torch.zeros((), device=device)
         embedding = None
         for number in range(votes):
             view = images.view(shape, number % self.recipe.maps_voting, steady, generator)
+            image = stack([view.image]).to(device)
             with autocast(self.recipe.schedule.precision), unets.recording_heads(network) as hidden:
-                outputs = network(stack([view.image]).to(accelerator().device))
-            matrix = view.lift(self.on)
-            total = total + self.vote_of(lift(outputs[0].cpu(), matrix), votes)
+                outputs = network(image)
+            lift = view.lift(self.on)
+            total = total + self.vote_of(_lifted(network, lift, image, outputs, signals), votes)
             if embed and not number:
                 joined = nn.functional.interpolate(torch.cat(hidden, dim=1).float(), outputs.shape[-2:])
-                embedding = lift(joined[0].cpu(), matrix).numpy()
-        return (total / votes).numpy(), embedding
+                embedding = product(lift, _pixel_rows(joined)).cpu().numpy()
+        return (total / votes).cpu().numpy(), embedding
 
     def write_predictions(self, run: RunFolder, split: str, predictions: Predictions) -> None:
         if not is_first_process():
@@ -271,6 +289,21 @@ class DenseTask(Task[DenseRecipe]):
     @abstractmethod
     def draw(self, run: RunFolder, predictions: Predictions) -> None:
         """Write pictures of the predictions beside the truth."""
+
+
+def _pixel_rows(images: Tensor) -> Tensor:
+    """Images (B, C, N, N) as (B * N * N, C)."""
+    return images.permute(0, 2, 3, 1).flatten(0, 2)
+
+
+def _lifted(network: Any, lift: csr_array, images: Tensor, outputs: Tensor, signals: Tensor | None) -> Tensor:
+    """(places, outputs) a batch's outputs on the surface, refined by the user's signals there if given."""
+    lifted = product(lift, _pixel_rows(outputs))
+    if signals is None:
+        return lifted
+    blurred = product(lift, _pixel_rows(images[:, -signals.shape[1] :]))
+    # Among several processes, the network is the `module` of a wrapper.
+    return getattr(network, "module", network).refine(lifted, signals, blurred)
 
 
 def polygon_means(values: Floats, shape: MappedShape) -> Floats:

@@ -26,21 +26,27 @@ class Supervised(NamedTuple):
         target: On the input's faces or vertices,
         on_surface: and on those of the repaired surface.
         known: The places that have a target; None if all do.
+        signals: (places, channels) the user's signals, if the network is `Refined` by them.
     """
 
     shape: MappedShape
     target: np.ndarray
     on_surface: MeshValues
     known: Ints | None
+    signals: Floats | None
 
 
 class DenseExample(NamedTuple):
-    """An image (C, N, N) and its pixels' targets; for a loss on the surface, a lift and its rows' targets."""
+    """An image (C, N, N) and its pixels' targets.
+
+    For a loss on the surface there is also a lift, with the targets and the user's signals at its rows.
+    """
 
     image: Tensor
     pixels: np.ndarray
     lift: csr_array | None = None
     places: np.ndarray | None = None
+    signals: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,7 @@ class DenseExamples:
     def __call__(self, index: int, generator: np.random.Generator) -> DenseExample:
         drawing = self.images.drawing
         turn, position = divmod(index, len(self.shapes))
-        shape, target, on_surface, places = self.shapes[position]
+        shape, target, on_surface, places, signals = self.shapes[position]
         if self.fixed:
             number = turn % drawing.maps
             generator = np.random.default_rng((self.seed, index, 2))
@@ -82,12 +88,15 @@ class DenseExamples:
         if not self.lifts:
             return DenseExample(view.image, pixels)
         lift = view.lift(on_surface.on, places)
-        return DenseExample(view.image, pixels, lift, target if places is None else target[places])
+        rows = slice(None) if places is None else places
+        return DenseExample(
+            view.image, pixels, lift, target[rows], None if signals is None else signals[rows]
+        )
 
 
 def collate(class_weights: Floats | None, examples: list[DenseExample]) -> dict[str, Any]:
     """A batch. Its `lift` takes all its pixels to all its `places`, whose `shares` sum to one."""
-    images, pixels, lifts, targets = zip(*examples, strict=True)
+    images, pixels, lifts, targets, signals = zip(*examples, strict=True)
     batch: dict[str, Any] = {"image": stack(images), "pixels": torch.from_numpy(np.stack(pixels))}
     if class_weights is not None:
         batch["pixel_weights"] = torch.from_numpy(class_weights)[batch["pixels"].clamp(min=0)]
@@ -96,6 +105,8 @@ def collate(class_weights: Floats | None, examples: list[DenseExample]) -> dict[
         batch["lift"] = _diagonal(lifts)
         batch["places"] = torch.from_numpy(np.concatenate(targets))
         batch["shares"] = torch.from_numpy(shares / len(examples))
+    if signals[0] is not None:
+        batch["signals"] = torch.from_numpy(np.concatenate(signals))
     return batch
 
 

@@ -88,7 +88,10 @@ class Segmentation(DenseTask):
             raise InputError(f"{collection.source}: the training meshes have {found}; -1 means unlabelled")
         if len(labels) > MAX_CLASSES:
             raise TooLarge(f"{collection.source}: {len(labels)} different labels; the limit is {MAX_CLASSES}")
-        names = [str(label) for label in labels] if collection.class_names is None else collection.class_names
+        names = collection.class_names
+        if names is None:
+            names = [collection.label_names.get(label) or str(label) for label in labels]
+            names = names if len(set(names)) == len(names) else list(map(str, labels))
         if len(names) != len(labels):
             raise InputError(
                 f"{collection.source}: classes.txt has {len(names)} names, but the training meshes have "

@@ -20,7 +20,7 @@ from learning.training.task import Images, Task
 
 def build_network(task: Task, images: Images, pretrained: bool) -> nn.Module:
     """The task's network, carrying whatever tensors its images need."""
-    network = task.build_network(images.channels, pretrained)
+    network = task.network_for(images, pretrained)
     for name, tensor in images.state()[1].items():
         network.register_buffer(name, tensor)
     return network

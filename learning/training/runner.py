@@ -165,6 +165,10 @@ def _measure(task_type: type[Task], recipe: Recipe, collection: Collection) -> T
     task = task_type.measure(recipe, replace(collection, samples=seen))
     for sample in collection.samples:
         task.check(sample)
+    for split in ("train", "validation"):
+        samples = in_split(seen, split)
+        if not any(map(task.has_target, samples)):
+            raise InputError(f"no {split} mesh, such as {samples[0].source}, has a target anywhere")
     return task
 
 

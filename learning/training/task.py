@@ -91,6 +91,10 @@ class Task(ABC, Generic[AnyRecipe]):
     def check(self, sample: Sample) -> None:
         """Refuse a sample whose target this task could never give."""
 
+    def has_target(self, sample: Sample) -> bool:
+        """Whether there is anything to learn from a sample."""
+        return True
+
     @abstractmethod
     def facts(self) -> Card:
         """What `measure` found, for the card."""
@@ -114,6 +118,10 @@ class Task(ABC, Generic[AnyRecipe]):
     @abstractmethod
     def build_network(self, channels: int, pretrained: bool) -> nn.Module:
         """A new network for images with so many channels."""
+
+    def network_for(self, images: Images, pretrained: bool) -> nn.Module:
+        """`build_network`, with any parts that depend on what these images show."""
+        return self.build_network(images.channels, pretrained)
 
     @abstractmethod
     def check_network(self) -> None:

@@ -21,6 +21,7 @@ from torch.utils.data import DataLoader, Dataset, default_collate
 from tqdm import tqdm
 
 from hurwitz.errors import InputError
+from learning.threads import use_idle_cores
 from learning.training.checkpoints import MODEL, STATE, Card, read_card, read_weights, save_checkpoint
 from learning.training.optimisers import build_optimiser, learning_rate
 from learning.training.processes import accelerator, autocast, loader_workers, on_device, with_shared_norms
@@ -138,6 +139,8 @@ class _Session:
         bar = tqdm(
             self._loader(), "training", schedule.steps, initial=progress.step, unit="step", disable=quiet
         )
+        threads = torch.get_num_threads()
+        use_idle_cores(threads)
         losses = []
         saved = clock = time.perf_counter()
         for batch in bar:
@@ -150,8 +153,10 @@ class _Session:
                 losses = []
             if progress.step in ends or time.perf_counter() - saved > SAVE_SECONDS:
                 self._save()
+                use_idle_cores(threads)
                 saved = time.perf_counter()
             clock = time.perf_counter()
+        torch.set_num_threads(threads)
 
     def _loader(self) -> DataLoader:
         group = accelerator()

@@ -15,10 +15,11 @@ import torch
 import learning
 from benchmarks.harness import best_of
 from learning import cycles
-from learning.cycles.experiments import correspondence, functional, views
+from learning.cycles.experiments import correspondence, functional, view_networks
 from learning.tasks import segmentation
 
-DEVICE, STEPS = ("cuda", 100) if torch.cuda.is_available() else ("cpu", 3)
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+STEPS = 100 if DEVICE == "cuda" else 3
 CHOICES = 3
 """The cycle experiments optimise once for each choice of cycles."""
 
@@ -35,18 +36,19 @@ def row(name, work, unit, rate):
 
 
 def humans(data, scratch):
-    short = {"steps": STEPS, "epochs": 1, "votes": 1, "maps": 2, "cache": scratch}
-    facts = learning.train(data / "human_sig17_samples", "paper", scratch / "run", **short)["training"]
+    short = {"steps": STEPS, "epochs": 1, "votes": 1, "maps": 2, "cache": scratch / "cache"}
+    facts = learning.train(data / "human_sig17_samples", "paper", scratch / "run", **short).training
     schedule = segmentation.PRESETS["paper"].schedule
     row("`humans`", schedule.steps * schedule.batch, "images", facts["examples_per_second"])
 
 
 def inception(data, scratch):
     for path in sorted(data.glob("ModelNet10/*/train/*"))[::100]:
-        (folder := scratch / "shapes" / path.parent.parent.name).mkdir(parents=True, exist_ok=True)
+        folder = scratch / "shapes" / path.parent.parent.name
+        folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, folder)
-    short = {"signal": "rays", "steps": STEPS, "epochs": 1, "cache": scratch}
-    facts = learning.train(scratch / "shapes", "paper", scratch / "run", **short)
+    short = {"signal": "rays", "steps": STEPS, "epochs": 1, "cache": scratch / "cache"}
+    facts = learning.train(scratch / "shapes", "paper", scratch / "run", **short).training
     for name, images in INCEPTION_IMAGES.items():
         row(name, images, "images", facts["examples_per_second"])
 
@@ -60,16 +62,23 @@ def functional_maps(data, scratch):
     row("`correspondence`, FAUST", CHOICES * recipe.steps, "steps", rate)
 
 
-def view_networks(data, scratch):
+def views(data, scratch):
     """By the difference of two runs, which leaves out rendering and choosing cycles."""
     small = {"objects": 16, "tests": 1, "warm_up": 1, "device": DEVICE}
-    run = partial(learning.reproduce, "views", data / "ModelNet10", "paper", scratch, **small)
-    short, long = (best_of(partial(run, steps=steps), 1) for steps in (1, 1 + 5 * STEPS))
-    row("`views`", CHOICES * views.PRESETS["paper"].steps, "steps", CHOICES * 5 * STEPS / (long - short))
+    run = partial(learning.reproduce, "views", data / "ModelNet10", "paper", **small)
+    short, long = (
+        best_of(partial(run, scratch / f"run-{steps}", steps=steps), 1) for steps in (1, 1 + 5 * STEPS)
+    )
+    row(
+        "`views`",
+        CHOICES * view_networks.PRESETS["paper"].steps,
+        "steps",
+        CHOICES * 5 * STEPS / (long - short),
+    )
 
 
 if __name__ == "__main__":
     print("| Preset | Work | Each second | Hours |\n|---|---|---|---|")
-    for part in (humans, inception, functional_maps, view_networks):
+    for part in (humans, inception, functional_maps, views):
         with TemporaryDirectory() as scratch:
             part(Path(sys.argv[1]), Path(scratch))

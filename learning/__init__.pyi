@@ -4,7 +4,9 @@ from .datasets import SurfaceDataset as SurfaceDataset
 from .experiments import evaluate as evaluate
 from .experiments import reproduce as reproduce
 from .experiments import train as train
+from .nn.checking import check_network as check_network
 from .nn.classifiers import inception as inception
+from .nn.lifting import draw as draw
 from .nn.lifting import lift as lift
 from .nn.periodic import make_periodic as make_periodic
 from .predicting import Predicted as Predicted

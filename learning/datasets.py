@@ -22,9 +22,9 @@ from learning.data.samples import Sample, checked_samples, in_split, refuse
 from learning.data.signals import MeshValues
 from learning.own_data import DENSE_PRESETS, collect
 from learning.tasks.registry import TASKS
+from learning.training.preparing import refuse_loss
 from learning.training.request import Request
 from learning.training.runner import read_collection
-from learning.training.shapes import refuse_loss
 
 
 class SurfaceDataset(Dataset[tuple[Tensor, Tensor]]):

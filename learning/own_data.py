@@ -25,10 +25,10 @@ from learning.tasks.registry import TASKS, load_model
 from learning.training import runner
 from learning.training.checkpoints import checkpoint_of
 from learning.training.folds import run_folds
+from learning.training.preparing import leave_out, losses, prepare_shapes, read_samples, refuse_loss
 from learning.training.report import Report
 from learning.training.request import Request
 from learning.training.runs import RunFolder, plain_report
-from learning.training.shapes import leave_out, losses, prepare_shapes, read_samples, refuse_loss
 from learning.training.task import Recipe
 
 Data = Path | Sequence[Sample]

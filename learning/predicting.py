@@ -212,8 +212,8 @@ def _write_prediction(
 def _classify(
     model: "Model", samples: Sequence[Sample], folder: Path, preparation: Preparation, allow_loss: float
 ) -> list[Predicted]:
+    from learning.training.preparing import read_samples, starved_errors
     from learning.training.runner import predict_samples
-    from learning.training.shapes import read_samples, starved_errors
 
     task: Any = model.task
     path = folder / _PROBABILITIES

@@ -2,23 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from hurwitz.errors import InputError
 from learning.benchmarks import humans, intra, modelnet, shrec11, shrec17
 from learning.benchmarks.downloads import fetch
-from learning.cycles.experiments import correspondence, views
+from learning.cycles.experiments import correspondence, view_networks
 from learning.training.report import Report
 from learning.training.request import Request
 
 Benchmark = Callable[[Path, Request], Report]
-
-
-def _with_options(reproduce: Callable[..., dict[str, Any]]) -> Benchmark:
-    return lambda data, request: Report(
-        reproduce(data, request.preset, request.out, seed=request.seed, **request.settings)
-    )
-
 
 BENCHMARKS: dict[str, Benchmark] = {
     "humans": humans.reproduce,
@@ -26,8 +18,8 @@ BENCHMARKS: dict[str, Benchmark] = {
     "modelnet": modelnet.reproduce,
     "shrec17": shrec17.reproduce,
     "shrec11": shrec11.reproduce,
-    "correspondence": _with_options(correspondence.reproduce),
-    "views": _with_options(views.reproduce),
+    "correspondence": correspondence.reproduce,
+    "views": view_networks.reproduce,
 }
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from geometry.cover.gluings import PAPER_TYPE
 from learning.benchmarks.layouts import benchmark_folders
 from learning.data.augmentation import Augmentation
-from learning.data.drawing import Drawing
 from learning.data.features import Feature
 from learning.data.maps import MapSettings
+from learning.data.surface_images import SurfaceDrawing
 from learning.tasks.classification import Classification, ClassifierRecipe
 from learning.training import runner
 from learning.training.report import Report
@@ -20,14 +20,14 @@ PRESETS = {
     "quick": ClassifierRecipe(
         schedule=Schedule(500, batch=32, rate=2e-3, epochs=2),
         network="resnet18.a1_in1k",
-        signal=Drawing(MapSettings(), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=2),
+        signal=SurfaceDrawing(MapSettings(), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=2),
         votes=2,
         validation=0.07,
     ),
     "cpu": ClassifierRecipe(
         schedule=Schedule(1000, batch=32, rate=2e-3, epochs=2),
         network="resnet18.a1_in1k",
-        signal=Drawing(MapSettings(), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=8),
+        signal=SurfaceDrawing(MapSettings(), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=8),
         votes=8,
         validation=0.07,
     ),
@@ -35,7 +35,7 @@ PRESETS = {
     "paper": ClassifierRecipe(
         schedule=Schedule(1, batch=16, optimiser="adam", rate=5e-4, weight_decay=0, decay=0.995, epochs=300),
         network="inception_v3",
-        signal=Drawing(
+        signal=SurfaceDrawing(
             MapSettings(PAPER_TYPE, method="harmonic", size=128, variation="orders", weighting="area"),
             Augmentation(),
             ("coordinates",),

@@ -15,8 +15,8 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
 
 from geometry.arrays import Floats, sums
+from learning.data.feature_loops import inner_curvatures
 from learning.data.forms import Form
-from learning.data.kernels import inner_curvatures
 
 FEATURE_VERSION = 1
 """Part of the cache's key and of a run's card. A changed feature needs a new name instead."""

@@ -11,7 +11,7 @@ from geometry.arrays import Bools, Floats, Ints, sums
 from geometry.laplacian import cotangent_matrix, eigenbasis
 from geometry.mesh import IntrinsicMesh, Mesh
 from geometry.surface import Surface
-from learning.data.kernels import farthest_distances, swept_distances
+from learning.data.feature_loops import farthest_distances, swept_distances
 
 EIGENPAIRS = 64
 LANDMARKS = 128

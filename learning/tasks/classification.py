@@ -18,10 +18,10 @@ from geometry.arrays import Floats, Ints
 from hurwitz.errors import InputError
 from learning.data.augmentation import Augmentation
 from learning.data.casting import Casting
-from learning.data.drawing import Drawing, stack
 from learning.data.maps import MapSettings, Needs
 from learning.data.samples import Collection, Sample, in_split
 from learning.data.splits import with_validation
+from learning.data.surface_images import SurfaceDrawing, stack
 from learning.nn.checking import check_network
 from learning.nn.classifiers import classifier
 from learning.tasks.index import write_index
@@ -102,12 +102,15 @@ class Classification(Task[ClassifierRecipe]):
 
     @classmethod
     def blank_recipe(cls, signal: str) -> ClassifierRecipe:
-        signals: dict[str, Any] = {"rays": Casting(), "surface": Drawing(MapSettings(), Augmentation())}
+        signals: dict[str, Any] = {
+            "rays": Casting(),
+            "surface": SurfaceDrawing(MapSettings(), Augmentation()),
+        }
         return ClassifierRecipe(schedule=Schedule(1), signal=signals[signal], network="")
 
     def needs(self, training: bool) -> Needs:
         signal = self.recipe.signal
-        if not isinstance(signal, Drawing):
+        if not isinstance(signal, SurfaceDrawing):
             return Needs()
         if training:
             return Needs(signal.maps, forms=signal.forms)

@@ -20,11 +20,11 @@ from geometry.arrays import Bools, Floats
 from geometry.io import write_signal
 from hurwitz.errors import InputError
 from learning.data.augmentation import Augmentation
-from learning.data.drawing import Drawing, DrawnImages, stack
 from learning.data.maps import MappedShape, MapSettings, Needs
 from learning.data.samples import Sample, in_split
 from learning.data.signals import MeshValues, Place, floats_on
 from learning.data.splits import with_validation
+from learning.data.surface_images import DrawnImages, SurfaceDrawing, stack
 from learning.nn import unets
 from learning.nn.checking import check_network
 from learning.nn.lifting import product
@@ -60,7 +60,7 @@ class DenseRecipe(Recipe):
             earlier one leads by more than the standard error that follows.
     """
 
-    signal: Drawing
+    signal: SurfaceDrawing
     target: str = ""
     on: Literal["auto", "faces", "vertices"] = "auto"
     network: str = "unet"
@@ -152,7 +152,7 @@ class DenseTask(Task[DenseRecipe]):
 
     @classmethod
     def blank_recipe(cls, signal: str) -> DenseRecipe:
-        return DenseRecipe(schedule=Schedule(1), signal=Drawing(MapSettings(), Augmentation()))
+        return DenseRecipe(schedule=Schedule(1), signal=SurfaceDrawing(MapSettings(), Augmentation()))
 
     def has_target(self, sample: Sample) -> bool:
         return bool(self.known(self.encoded(sample)).any())

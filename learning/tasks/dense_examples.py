@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from geometry.arrays import Floats, Ints
-from learning.data.drawing import DrawnImages, stack
 from learning.data.maps import MappedShape
 from learning.data.signals import MeshValues
+from learning.data.surface_images import DrawnImages, stack
 
 LOSS_PLACES = 2048
 """The loss on a finer mesh is taken on a sample of its places, so that a step costs about the same."""

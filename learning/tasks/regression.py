@@ -12,10 +12,10 @@ from torch.nn import functional
 
 from geometry.arrays import Bools, Floats
 from hurwitz.errors import InputError
-from learning.data.drawing import signal_moments
 from learning.data.maps import MappedShape
 from learning.data.samples import Collection, Sample, in_split
 from learning.data.signals import MeshValues, floats_on, read_floats
+from learning.data.surface_images import signal_moments
 from learning.tasks import segmentation
 from learning.tasks.dense import DenseRecipe, DenseTask, polygon_means
 from learning.tasks.metrics import defined_mean, value_scores

@@ -15,10 +15,10 @@ from geometry.arrays import Bools, Floats, Ints
 from geometry.cover.gluings import PAPER_TYPE
 from hurwitz.errors import InputError, TooLarge
 from learning.data.augmentation import Augmentation
-from learning.data.drawing import Drawing
 from learning.data.maps import MappedShape, MapSettings
 from learning.data.samples import Collection, Sample
 from learning.data.signals import UNLABELLED, MeshValues, Place, floats_on, labels_on, read_label_values
+from learning.data.surface_images import SurfaceDrawing
 from learning.tasks.dense import DenseRecipe, DenseTask, polygon_means
 from learning.tasks.dense_examples import DenseExamples
 from learning.tasks.metrics import class_scores, confusion_matrix, defined_mean, overlaps
@@ -38,12 +38,12 @@ _PAPER_MAPS = MapSettings(
 PRESETS = {
     "quick": DenseRecipe(
         schedule=Schedule(steps=1500, optimiser="muon", rate=6e-3),
-        signal=Drawing(MapSettings(detail=1.0), _JITTERED, maps=2, forms=6),
+        signal=SurfaceDrawing(MapSettings(detail=1.0), _JITTERED, maps=2, forms=6),
         vote_maps=4,
     ),
     "cpu": DenseRecipe(
         schedule=Schedule(steps=4000, batch=32, optimiser="muon", rate=6e-3),
-        signal=Drawing(MapSettings(), _JITTERED, maps=4, forms=16),
+        signal=SurfaceDrawing(MapSettings(), _JITTERED, maps=4, forms=16),
         members=4,
         votes=24,
         vote_maps=12,
@@ -53,7 +53,7 @@ PRESETS = {
         schedule=Schedule(
             1_065_000, batch=2, optimiser="sgd", rate=0.2, weight_decay=0, decay=0.995, epochs=50
         ),
-        signal=Drawing(_PAPER_MAPS, Augmentation(turn=False), features=("coordinates",), maps=120),
+        signal=SurfaceDrawing(_PAPER_MAPS, Augmentation(turn=False), features=("coordinates",), maps=120),
         network="paper",
         loss="weighted",
         smoothing=0.0,

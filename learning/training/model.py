@@ -14,7 +14,7 @@ from learning.data.cache import Cache
 from learning.data.samples import Preparation, Sample
 from learning.data.scanning import inputs_beside
 from learning.training.prediction import Prediction
-from learning.training.shapes import prepare_shapes, refuse_loss
+from learning.training.preparing import prepare_shapes, refuse_loss
 from learning.training.task import Images, Task
 
 

@@ -20,11 +20,11 @@ from learning.data.splits import refuse_leaks, with_validation
 from learning.training import released
 from learning.training.checkpoints import STATE, Card
 from learning.training.model import Model, build_network
+from learning.training.preparing import leave_out, losses, prepare_shapes, read_samples, refuse_loss
 from learning.training.processes import accelerator
 from learning.training.request import Request
 from learning.training.runs import RunFolder, stored_identity
 from learning.training.settings import changed, settings_of
-from learning.training.shapes import leave_out, losses, prepare_shapes, read_samples, refuse_loss
 from learning.training.task import Images, Predictions, Recipe, Shapes, Task
 from learning.training.trainer import Objective, fit, read_state
 

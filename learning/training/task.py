@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from hurwitz.errors import InputError
 from learning.data.casting import CastImages, Casting
-from learning.data.drawing import Drawing, DrawnImages
 from learning.data.maps import Needs
 from learning.data.samples import Collection, Sample
+from learning.data.surface_images import DrawnImages, SurfaceDrawing
 from learning.training.checkpoints import Card
 from learning.training.prediction import Prediction
 from learning.training.runs import RunFolder
@@ -41,7 +41,7 @@ class Recipe:
     """
 
     schedule: Schedule
-    signal: Drawing | Casting
+    signal: SurfaceDrawing | Casting
     network: str
     votes: int = 1
     balance: bool = True

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from hurwitz import batch
-from learning.data.drawing import Drawing
 from learning.data.samples import Preparation, Sample, refuse
+from learning.data.surface_images import SurfaceDrawing
 from learning.training.runs import is_first_process
 from learning.training.task import Recipe, Shapes, Task
 
@@ -54,7 +54,7 @@ def leave_out(task: type[Task], errors: Sequence[str]) -> None:
 def starved_errors(task: Task, shapes: Shapes, allowed: float) -> dict[Sample, str]:
     """The meshes that the default map starves past the allowance, worst first. Other maps only report."""
     signal = task.recipe.signal
-    if not (isinstance(signal, Drawing) and signal.mapping.is_default):
+    if not (isinstance(signal, SurfaceDrawing) and signal.mapping.is_default):
         return {}
     errors = {}
     for sample, shape in sorted(shapes.items(), key=lambda pair: -pair[1].starved_share):

@@ -28,7 +28,7 @@ _DECIMALS = 4
 
 
 @dataclass(frozen=True)
-class Drawing:
+class SurfaceDrawing:
     """How surfaces become images.
 
     Attributes:
@@ -142,7 +142,7 @@ class DrawnImages:
         signals: For each of the user's signals, its "mean" and "deviation".
     """
 
-    drawing: Drawing
+    drawing: SurfaceDrawing
     mean: Moments
     deviation: Moments
     signals: dict[str, Moments]

@@ -50,7 +50,7 @@ def _draw_graph(axes: Axes, graph: MappingGraph) -> Floats:
     along = np.linspace(0, 1, 9 if few else 2)[:, None]
     curves = tails + along * sides + BOW * 4 * along * (1 - along) * sides[..., ::-1] * [-1, 1]
     axes.add_collection(LineCollection(list(curves), colors="0.7", linewidths=1.0 if few else 0.4))
-    axes.scatter(*points.T, s=30 if few else 1, color="0.2", zorder=3)
+    axes.scatter(points[:, 0], points[:, 1], s=30 if few else 1, color="0.2", zorder=3)
     if few:
         for name, (x, y) in zip(graph.names, 1.16 * points, strict=True):
             axes.text(x, y, str(name)[:LONGEST_NAME], ha="center", va="center", parse_math=False)

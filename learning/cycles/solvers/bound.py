@@ -59,7 +59,7 @@ def _quotients(program: Program, vectors: sparse.csr_array, factor: Floats) -> F
     for first in range(0, factor.shape[1], COLUMNS):
         block = np.ascontiguousarray(factor[:, first : first + COLUMNS], np.float32)
         of_cycles += np.concatenate([_squares(part @ block) for part in parts])
-        of_fixed += program.fixed.weights @ _squares(program.fixed.vectors @ block)
+        of_fixed += float(program.fixed.weights @ _squares(program.fixed.vectors @ block))
     trace = _squares(factor).sum(dtype=float)
     return (of_cycles / np.diff(vectors.indptr) + of_fixed / program.budget) / trace
 

@@ -1,4 +1,5 @@
 import copy
+import pickle
 import subprocess
 import sys
 
@@ -132,9 +133,10 @@ def test_a_torchvision_segmenter_commutes_with_shifts():
         assert_equivariant(lambda image: model(image)["out"], noise(1, 3, 64, 64), 16)
 
 
-def test_a_copy_is_periodic_and_has_its_own_weights():
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
+def test_a_copy_is_periodic_and_has_its_own_weights(duplicate):
     model = make_periodic(make_periodic(nn.Conv2d(2, 1, 3, bias=False).double()))
-    twin = copy.deepcopy(model)
+    twin = duplicate(model)
     image = noise(1, 2, 6, 6)
     with torch.no_grad():
         twin.weight *= 2

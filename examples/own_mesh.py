@@ -9,7 +9,7 @@ import geometry
 
 mesh = geometry.read_mesh(sys.argv[1]) if sys.argv[1:] else geometry.shapes.figure(3)
 toric = geometry.flatten(mesh)
-print(f"resolution {toric.distortion().resolution:.2f} with the gluing {toric.gluing}")
+print(toric)
 
 height = mesh.vertices[:, 1]
 noisy = height + np.random.default_rng(0).normal(0, 0.2 * height.std(), len(height))

@@ -98,3 +98,30 @@ def test_misuse_names_its_cause(toric):
         toric.to_faces(np.zeros((3, 64, 64)))
     with pytest.raises(TooLarge):
         toric.to_image(toric.mesh.vertices, 100_000)
+
+
+@pytest.mark.parametrize("antialias", [1, 2])
+@pytest.mark.parametrize("on", ["vertices", "faces"])
+def test_missing_values_stay_where_they_are(toric, on, antialias):
+    count = toric.surface.count(on)
+    values = np.full((count, 2), 7.0)
+    values[::50, 0] = np.nan
+    image = toric.to_image(values, 512, on, antialias)
+    back = toric.lift(image, on)
+    assert np.allclose(image[~np.isnan(image)], 7) and not np.isnan(image[..., 1]).any()
+    assert (np.isnan(back) != np.isnan(values)).sum() <= 2 and np.allclose(back[~np.isnan(back)], 7)
+
+
+@pytest.mark.parametrize("on", ["vertices", "faces", "polygons"])
+def test_drawing_is_a_matrix(on):
+    ball = shapes.sphere(1)
+    toric = geometry.flatten(Mesh(ball.vertices, ball.faces[2:], np.arange(78) // 2))
+    values = np.random.default_rng(0).random(toric.surface.count(on))
+    assert np.allclose(toric.image_matrix(16, on, 2) @ values, toric.to_image(values, 16, on, 2).ravel())
+
+
+def test_the_sharp_lift_beats_the_mean_by_area(toric):
+    sharp, area = (toric.round_trip(128, weighting) for weighting in ("sharp", "area"))
+    assert sharp.mean() < 0.8 * area.mean() and sharp.max() < area.max()
+    with pytest.raises(InputError, match="choose sharp or area"):
+        toric.lift_matrix(8, weighting="best")

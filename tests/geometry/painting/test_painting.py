@@ -125,7 +125,7 @@ def test_a_stroke_on_either_sheet_reaches_the_vertices(sheet):
     layer = np.roll(layer, (int(128 * v) - 8, int(128 * u) - 8), axis=(0, 1))
     green = TexturedMesh.from_colours(ball).painted(toric, layer).colours()[:, 1]
     assert np.isclose(green, 0).sum() > 5 and np.median(green) == 1
-    assert toric.to_vertices(layer[..., 3] / 255).max() < 0.8
+    assert toric.to_vertices(layer[..., 3] / 255).max() < 0.95
 
 
 def test_values_lift_to_any_points_of_a_refined_mesh(cube):

@@ -202,3 +202,9 @@ def test_the_zoo(data, check_surface):
     for mesh in meshes:
         if len(mesh.faces) < 30_000:
             check_surface(mesh, to_surface(mesh))
+
+
+def test_a_long_rim_gets_a_lean_cap(repaired):
+    cone = geometry.shapes.cone(2000)
+    surface = repaired((cone.vertices, cone.faces[:2000]))
+    assert "closed 1 hole" in surface.repairs and surface.added.sum() < 4000

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 from hurwitz.authorship import is_ours
@@ -101,3 +102,15 @@ def test_links_that_loop_list_a_file_once():
     Path("data/b").symlink_to("../elsewhere")
     Path("elsewhere/back").symlink_to("../data")
     assert files_under(Path("data"), (".obj",)) == [Path("data/a/one.obj"), Path("data/b/two.obj")]
+
+
+def test_what_version_0_1_wrote_unsigned_is_recognised():
+    figure = Figure(figsize=(10, 5))
+    for stem in "preview", "plot":
+        figure.savefig(f"{stem}.png", dpi=110)
+    np.savez("preview.npz", format_version=1, image=np.zeros((1, 1, 3)))
+    Path("a.obj").write_text("mtllib a-checkerboard.mtl\nusemtl a-checkerboard\nv 0 0 0\n")
+    Path("a-checkerboard.mtl").write_text("newmtl a-checkerboard\nKa 0.4 0.4 0.4\n")
+    Path("b.obj").write_text("mtllib b.mtl\nv 0 0 0\n")
+    ours = {path.name for path in Path().iterdir() if is_ours(path)}
+    assert ours == {"preview.png", "preview.npz", "a.obj", "a-checkerboard.mtl"}

@@ -214,3 +214,16 @@ def test_a_batch_of_format_1_is_still_ours(covers, tmp_path, monkeypatch, reques
     source = {"source": str(Path("meshes/pyramid.off").absolute())}
     receipt.write_text(json.dumps(json.loads(receipt.read_text()) | source))
     assert covers("flatten", "meshes", "-o", "maps", "--size", 8).out.endswith("pyramid.npz\n")
+
+
+def test_a_loss_is_refused_unless_it_is_allowed(covers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ball = shapes.sphere(2)
+    geometry.io.write_mesh("hair.off", geometry.Mesh(ball.vertices * [1, 1, 1e5], ball.faces))
+    command = ["flatten", "hair.off", "-o", "map.npz", "--size", 8]
+    refused = covers(*command)
+    assert refused.code == 2 and "--allow-loss" in refused.err and not Path("map.npz").exists()
+    allowed = covers(*command, "--allow-loss", 1)
+    share = geometry.load_map("map.npz").starved_share
+    assert share > 0.05 and f"{share:.2%} of the area is starved" in allowed.err
+    assert not np.load("map.npz")["shown"].all()

@@ -56,9 +56,9 @@ def draw_dessin(gluing: GluingLike, *, true_shape: bool = False) -> Drawing:
     gluing = to_valid_gluing(gluing)
     if gluing.points > MAX_POINTS or gluing.points * gluing.degree > MAX_RAYS:
         raise TooLarge(f"a drawing has at most {MAX_POINTS} points, and {MAX_RAYS:,} points times sheets")
-    title = f"{gluing.type}, genus {gluing.genus}"
     while gluing.points < 3:  # The dessin of z^d has a white end on each edge.
         gluing = Gluing([*gluing.permutations[:1], range(gluing.degree), *gluing.permutations[1:]])
+    title = f"{gluing.type}, genus {gluing.genus}"
     if gluing.genus not in (0, 1):
         stars = ribbon_stars(gluing)
     elif true_shape:

@@ -1,9 +1,9 @@
 """Magnifying the crowded places of a constellation, without letting edges cross.
 
-Each mark p (a vertex, a sheet's centre or a face's) whose nearest neighbour is at a distance delta below the
-wanted spacing pushes the plane away from itself:
+The marks are the vertices, and the centres of the sheets and the faces. A mark p whose nearest neighbour is
+closer than the wanted spacing pushes the plane away from itself, over a width w of a few times that distance:
 
-    z -> z + RATE (z - p) delta^2 / (delta^2 + |z - p|^2) window(|z - p|).
+    z -> z + RATE (z - p) w^2 / (w^2 + |z - p|^2) window(|z - p|).
 
 A step this small is one to one, and the marks part by the same factor in each step, however close they are.
 """
@@ -14,30 +14,34 @@ from geometry.arrays import Complexes
 from geometry.drawing.stars import Stars
 from hurwitz import Gluing
 
-_RATE = 0.3
-_MAX_STEPS = 120
+_RATE = 0.08
 
-_SPACING = 0.6
+_WIDTH = 3
+"""Of a push, in distances to the nearest mark. Narrow ones wrinkle the edges between the marks."""
+
+_MAX_STEPS = 200
+
+_SPACING = 0.5
 """The wanted distance between marks, beside that of an even grid of them."""
 
-_WINDOW = 4
+_NEAR_ENOUGH = 0.9
+"""Of the spacing. The push weakens on the way to it, so the whole is never reached."""
+
+_WINDOW = 8
 """How many spacings away a push fades to nothing."""
 
 _WIDEST_WINDOW = 0.43
 """On a torus with periods 1 and tau, no point has two translates this near to another."""
 
-_MOST_PAIRS = 150_000_000
+_MOST_PAIRS = 100_000_000
 """Points times pushing marks, over all steps: a few seconds."""
 
 
 def spread(stars: Stars, gluing: Gluing) -> Stars:
     """The same constellation on the same surface, with its marks further apart."""
-    marks = np.concatenate([*stars.vertices(gluing), stars.centres(), stars.faces])
+    marks = np.concatenate([stars.centres(), *stars.vertices(gluing), stars.faces])
     points = np.concatenate([marks, stars.faces, stars.rays.ravel()])
-    area = stars.periods[1].imag if stars.periods else (np.ptp(points.real) * np.ptp(points.imag))
-    if not stars.periods:
-        area = max(area, abs(points - points.mean()).max() ** 2)
-    spacing = _SPACING * (area / len(marks)) ** 0.5
+    spacing = _SPACING * (_area(stars) / len(marks)) ** 0.5
     reach = min(_WINDOW * spacing, _WIDEST_WINDOW) if stars.periods else _WINDOW * spacing
 
     pairs = 0
@@ -46,17 +50,27 @@ def spread(stars: Stars, gluing: Gluing) -> Stars:
         distances = abs(_differences(marks, marks, stars.periods))
         np.fill_diagonal(distances, np.inf)
         nearest = distances.min(axis=1)
-        crowded = nearest < 0.9 * spacing
+        crowded = nearest < _NEAR_ENOUGH * spacing
         pairs += crowded.sum() * len(points)
         if not crowded.any() or pairs > _MOST_PAIRS:
             break
+        widths = _WIDTH * nearest[crowded]
         away = _differences(points, marks[crowded], stars.periods)
         squares = away.real**2 + away.imag**2
+        kernel = widths**2 / (widths**2 + squares)
         window = np.maximum(1 - squares / reach**2, 0) ** 2
-        strengths = _RATE * nearest[crowded] ** 2 * (1 - nearest[crowded] / spacing)
-        points = points + (away * (window / (nearest[crowded] ** 2 + squares))) @ strengths
+        rates = _RATE * (1 - nearest[crowded] / spacing)
+        points = points + (away * (kernel * window)) @ rates
     _, faces, rays = np.split(points, [len(marks), len(marks) + len(stars.faces)])
     return Stars(rays.reshape(stars.rays.shape), stars.periods, faces)
+
+
+def _area(stars: Stars) -> float:
+    """That of the torus, or of the box round a plane graph, which a graph along a line is still given."""
+    if stars.periods:
+        return stars.periods[1].imag
+    points = stars.rays.ravel()
+    return max(np.ptp(points.real) * np.ptp(points.imag), abs(points - points.mean()).max() ** 2)
 
 
 def _differences(points: Complexes, marks: Complexes, periods: tuple[complex, ...]) -> Complexes:

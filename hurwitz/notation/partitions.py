@@ -10,7 +10,7 @@ _POWER = r"(?:\^(\d+))?"
 _BRACKET = rf"\[([^\[\]]*)\]{_POWER}"
 _EXAMPLE = "write a type as [[1^5,5]^5] or [[3,1],[2,2],[4]]"
 
-_BETWEEN_PARTITIONS = (r"[;|/_]", r"\n", r"\t", ",")
+_BETWEEN_PARTITIONS = (r"\n", r"[;|/_]", r"\t", ",")
 """What may part the partitions of a passport. The first of these that occurs does."""
 
 _GROUP = r"(?:\S*/Belyi/)?(?P<group>(?P<degree>\d{1,7})T\d+)"
@@ -76,7 +76,7 @@ def parse_partitions(text: str) -> list[list[int]]:
         if _has_two_separators(inside):
             if len(brackets) == 1 and not power:
                 return _passport(inside, text)
-            raise InputError(f"[{inside}] may be one partition or several: use commas or spaces, not both")
+            raise InputError(f"[{inside}] may be one partition or several: part its numbers in one way")
         parts = _parts(inside.replace(",", " "), text)
         repeats = int(power or 1)
         check_size(len(partitions) + repeats, sum(parts) or 1)
@@ -85,7 +85,8 @@ def parse_partitions(text: str) -> list[list[int]]:
 
 
 def _has_two_separators(inside: str) -> bool:
-    return bool(re.search(r"[\d\s][,;]", inside) and re.search(r"\d\s+\d", inside))
+    between_numbers = re.findall(r"(?<=\d)[\s,;.+*·]+(?=\d)", inside)
+    return len({gap.strip() for gap in between_numbers}) > 1
 
 
 def _passport(inside: str, text: str) -> list[list[int]]:
@@ -96,7 +97,7 @@ def _passport(inside: str, text: str) -> list[list[int]]:
     for words in re.split(separator, inside):
         if _has_two_separators(words):
             raise InputError(f"{excerpt(words)} may be one partition or several: {_EXAMPLE}")
-        if parts := _parts(re.sub("[,.+*·]", " ", words), text):
+        if parts := _parts(re.sub("[,;.+*·]", " ", words), text):
             partitions.append(parts)
             check_size(len(partitions), sum(parts))
     if not partitions:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import dropwhile
 
 from hurwitz.errors import InputError, TooLarge
 
@@ -10,12 +11,14 @@ MAX_ENTRIES = 10_000_000
 
 _EXCERPT_LENGTH = 60
 
-_COMMENT = r"(?m)(?:#|//|^\s*%).*$"
+_COMMENT = r"(?m)(?:#(?!N/A|[A-Z/0]+[!?])|//|^\s*%).*$"
+"""A spreadsheet's #REF! is not one: it stands where a number was."""
+
 _PROMPT = r"(?m)^\s*(?:gap>|sage:|\.{4}:|>>>|>(?= ))"
 _LATEX = r"\\left|\\right|\\[,;! ]|\\(?=[{}\[])"
 _QUOTES = "[$\"'`\u2018\u2019\u201c\u201d]"
-_TITLES = r"\A(?:(?:[^\n\[(]*[^\W\d_]{2}[^\n\[(]*|[\s,;]*)\n)+(?=\s*\S)"
-"""Lines at the top that are empty, or have a word and no bracket."""
+_DATA = r"[\[({]|[,;\t]\s*\d{1,3}\b|\b\d{1,3} +\d{1,3}\b"
+"""A bracket, or a list of small numbers."""
 
 NAME = r"\\?\w+\s*:?="
 """The left side of an assignment."""
@@ -45,13 +48,19 @@ def plain(text: str) -> str:
 
 def bare(text: str) -> str:
     """Plain text without a title, a leading name or final punctuation, and with its numbers checked."""
-    text = re.sub(_TITLES, "", text)
+    text = "\n".join(dropwhile(_is_title, text.splitlines())) or text
     text = re.sub(rf"^\s*{NAME}", "", text).strip(" \t\n.;,")
     if gap := re.search(r"\d+\s*,\s*,", text):
         raise InputError(f"a number is missing after {gap[0]!r}")
     if re.search(r"\d{19}", text):
         raise TooLarge("a number has more than 18 digits")
     return text
+
+
+def _is_title(line: str) -> bool:
+    is_blank = not line.strip(" \t,;")
+    has_word = re.search(r"[^\W\d_]{2}", line)
+    return is_blank or bool(has_word and not re.search(_DATA, line))
 
 
 def unwrapped(text: str) -> str:

@@ -88,6 +88,8 @@ def test_several_tuples_are_not_run_together(text):
         "4.2.1, 3.3.1, 3.3.1",
         "4+2+1, 3+3+1, 3+3+1",
         "4.2.1_3.3.1_3.3.1",
+        "4;2;1\r\n3;3;1\r\n3;3;1\r\n",
+        "Table 4, May 2, 2019\t\t\n4\t2\t1\n3\t3\t1\n3\t3\t1",
         "A passport\n4,2,1\n\n3,3,1\n3,3,1\n",
         "7T6-4.2.1_3.3.1_3.3.1",
         "7T6-4.2.1_3.3.1_3.3.1-a",
@@ -99,6 +101,12 @@ def test_several_tuples_are_not_run_together(text):
 )
 def test_passports(text):
     assert Ramification.parse(text) == Ramification([[4, 2, 1], [3, 3, 1], [3, 3, 1]])
+
+
+@pytest.mark.parametrize("row", ["NaN,2,1", "#DIV/0!,2,1", "about 4 2 1", "4.0,2,1", "2,1;2,2"])
+def test_a_damaged_row_is_not_dropped_as_a_title_or_a_comment(row):
+    with pytest.raises(InputError):
+        Ramification.parse(f"{row}\n3,3,1\n3,3,1")
 
 
 def test_a_label_must_agree_with_itself():

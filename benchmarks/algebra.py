@@ -134,7 +134,8 @@ def modulus(output):
             rows.append([error / max(abs(j), 1728), error / found.j_error, time.process_time() - start])
         error, share, seconds = np.max(rows, axis=0)
         print(
-            f"{name:12} {len(rows):3} cases; worst: error {error:.1e}, {share:.3f} of its estimate, {seconds:.2f} s"
+            f"{name:12} {len(rows):3} cases; at worst an error of {error:.1e}, "
+            f"{share:.3f} of its estimate, and {seconds:.2f} s"
         )
 
 

@@ -60,16 +60,23 @@ def poisson(charts: Charts, samples: int, discs: Ints, logs: Complexes) -> Poiss
     return Poisson(unbranched, branched)
 
 
-def harmonic_rims(charts: Charts, samples: int, tolerance: float) -> Complexes:
-    """(discs, samples, d) the harmonic map on the rims, to within a relative residual."""
-    count = len(charts.discs)
+def check_unknowns(charts: Charts, samples: int) -> None:
+    """Refuse a system that is past `MAX_UNKNOWNS`."""
     degree = charts.slits.degree
-    size = count * samples * degree
+    size = len(charts.discs) * samples * degree
     if size > MAX_UNKNOWNS:
         raise TooLarge(
             f"{degree} sheets over {len(charts.slits.points) + 1} branch points need {size:,} unknowns, "
             f"and the limit is {MAX_UNKNOWNS:,}"
         )
+
+
+def harmonic_rims(charts: Charts, samples: int, tolerance: float) -> Complexes:
+    """(discs, samples, d) the harmonic map on the rims, to within a relative residual."""
+    count = len(charts.discs)
+    degree = charts.slits.degree
+    size = count * samples * degree
+    check_unknowns(charts, samples)
     own_discs = np.repeat(np.arange(count), samples)
     own_logs = np.tile(1j * rim_angles(samples), count)
     own_sheets, own_constants = charts.locate(own_discs, own_logs)

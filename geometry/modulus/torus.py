@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from geometry.modulus.charts import Charts
 from geometry.modulus.invariants import j_invariant, on_right_edge
 from geometry.modulus.points import PointsLike, normalised, read_points, separation
+from geometry.modulus.schwarz import check_unknowns
 from geometry.modulus.uniformisation import cover_charts, uniformise
 from hurwitz.coercion import GluingLike, to_valid_gluing
 from hurwitz.errors import InputError
@@ -103,6 +104,7 @@ def torus_modulus(gluing: GluingLike, at: PointsLike = None, *, tolerance: float
     charts = cover_charts(gluing, finite)
     rounding = _ROUNDING + sys.float_info.epsilon / separation(finite)
 
+    check_unknowns(charts, _SAMPLES[1])
     previous = _tau(charts, _SAMPLES[0])
     for samples in _SAMPLES[1:]:
         tau = _tau(charts, samples)

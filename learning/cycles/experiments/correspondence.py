@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -100,10 +99,8 @@ def _maps(
     return maps
 
 
-def reproduce(data: Path, request: Any, out: Any = None, seed: int = 0, **settings: Any) -> Report:
+def reproduce(data: Path, request: Request) -> Report:
     """Match FAUST's humans, or any labelled collection such as COSEG's, and score each choice of cycles."""
-    if out is not None:
-        request = Request(out, request, settings, seed)
     recipe = request.recipe(PRESETS)
     collection = KnownMeshes.find(data, recipe.shapes)
     run = comparison.claim_folder(

@@ -1,48 +1,95 @@
-"""Median distortion over whole data sets: python -m benchmarks.distortion DATA [--every N]"""
+"""How much of each shape a map shows: python -m benchmarks.distortion [DATA] [--every N] [--method M]
+
+A shape passes if at most 0.1% of it is starved and its worst round trip is at most 15. Without DATA, only
+the generated shapes are measured. --verbose names the shapes that fail.
+"""
 
 import argparse
-import contextlib
 from pathlib import Path
 
 import numpy as np
 
 import geometry
-from geometry.figures.comparison import SIZES, round_trip_error
-from hurwitz.errors import InputError
-from hurwitz.files import files_under
+from geometry import shapes
+from geometry.flattening.pipeline import METHODS
 
-SETS = ("human_seg", "human_test_fullres_DERIVED", "bcicp/FAUST", "shrec_16", "coseg_aliens", "zoo")
-MAPS = {"harmonic": (None, "harmonic"), "balanced": (None, "balanced"), "auto": ("auto", "balanced")}
+SETS = (
+    "zoo",
+    "human_seg",
+    "human_test_fullres_DERIVED",
+    "bcicp/FAUST",
+    "shrec_16",
+    "coseg_aliens",
+    "coseg_vases",
+)
+LARGE_SET = 100
+
+MOST_STARVED = 0.001
+MOST_ROUND_TRIP = 15
+
+COLUMNS = (
+    "Set",
+    "Meshes",
+    "Pass",
+    "Most starved",
+    "Worst round trip: median, 90th percentile, largest",
+    "Resolution",
+    "Condition",
+)
 
 
-def figures(surface, cover, method):
-    toric = geometry.flatten(surface, cover, method=method)
-    distortion = toric.distortion()
-    return [distortion.resolution, distortion.median_condition, *(round_trip_error(toric, n) for n in SIZES)]
+def generated():
+    """Shapes with 20 limbs, and with about 50 handles."""
+    for length in (1, 1.5, 2, 2.5, 3, 4):
+        yield f"urchin(20, {length})", shapes.urchin(20, length)
+    for arguments in ((5, 10, 1), (5, 10, 2), (5, 10, 3), (7, 7, 2), (2, 25, 2), (1, 50, 2)):
+        yield f"grille{arguments}", shapes.grille(*arguments)
+
+
+def stored(folder, every):
+    paths = geometry.io.mesh_files([folder])
+    for path in paths[:: every if len(paths) >= LARGE_SET else 1]:
+        if "sulc" not in path.name:  # A signal on the zoo's cortex, in a mesh's format.
+            yield path.name, geometry.read_mesh(path)
+
+
+def table_row(title, meshes, method, verbose):
+    figures = []
+    for name, mesh in meshes:
+        toric = geometry.flatten(mesh, method=method, allow_loss=1)
+        distortion = toric.distortion()
+        starved = distortion.starved_share
+        round_trip = toric.worst_round_trip()
+        passed = starved <= MOST_STARVED and round_trip <= MOST_ROUND_TRIP
+        figures.append((passed, starved, round_trip, distortion.resolution, distortion.median_condition))
+        if verbose and not passed:
+            print(f"{name}: {starved:.2%} starved, worst round trip {round_trip:.1f}")
+    passes, starved_shares, round_trips, resolutions, conditions = np.transpose(figures)
+    return (
+        title,
+        str(len(figures)),
+        f"{passes.sum():.0f}",
+        f"{starved_shares.max():.2%}",
+        ", ".join(f"{trip:.1f}" for trip in np.percentile(round_trips, [50, 90, 100])),
+        f"{np.median(resolutions):.3f}",
+        f"{np.median(conditions):.2f}",
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--every", type=int, default=1, help="take every Nth mesh of a set of 100 or more")
+    parser.add_argument("--method", choices=METHODS, default="balanced")
+    parser.add_argument("--verbose", action="store_true")
     arguments = parser.parse_args()
-    print(
-        "| Set | Meshes | Map | Resolution | Condition | Round trip x 1000 at 128, 256, 512 |\n"
-        + "|---" * 6
-        + "|"
-    )
-    for name in SETS:
-        paths, rows = files_under(arguments.data / name, geometry.io.MESH_SUFFIXES), []
-        for path in paths[:: arguments.every if len(paths) >= 100 else 1]:
-            with contextlib.suppress(InputError):  # The zoo holds signals, and meshes that must be refused.
-                surface = geometry.repair.to_surface(geometry.read_mesh(path), min_vertices=200)
-                rows.append([figures(surface, *options) for options in MAPS.values()])
-        for label, (resolution, condition, *errors) in zip(MAPS, np.median(rows, axis=0), strict=True):
-            trips = ", ".join(f"{1000 * error:.1f}" for error in errors)
-            print(
-                f"| {name} | {len(rows)} | {label} | {resolution:.3f} | {condition:.2f} | {trips} |",
-                flush=True,
-            )
+    sets = {"generated": generated()}
+    if arguments.data:
+        sets |= {name: stored(arguments.data / name, arguments.every) for name in SETS}
+    print("|", " | ".join(COLUMNS), "|")
+    print("|---" * len(COLUMNS) + "|")
+    for title, meshes in sets.items():
+        print("|", " | ".join(table_row(title, meshes, arguments.method, arguments.verbose)), "|", flush=True)
 
 
 if __name__ == "__main__":

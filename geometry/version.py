@@ -1,2 +1,2 @@
-MAP_VERSION = 5
+MAP_VERSION = 6
 """Raised whenever the same mesh and options give another map, so that caches are rebuilt."""

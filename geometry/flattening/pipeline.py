@@ -19,6 +19,7 @@ from geometry.cover.gluings import (
 )
 from geometry.distortion import image_areas
 from geometry.flattening.balanced.balance import balance
+from geometry.flattening.frame import framed
 from geometry.flattening.harmonic import harmonic
 from geometry.io import MeshLike, as_mesh
 from geometry.limits import check_nodes
@@ -98,6 +99,8 @@ def flatten(
     index, positions = (
         balance(cut, surface.added, gluings) if method == "balanced" else harmonic(cut, gluings)
     )
+    if method == "balanced":
+        positions = framed(positions, cut.disk, gluings[index], candidates[index].points)
     if seed is not None:
         positions += complex(*np.random.default_rng(seed).random(2))
     uv = cut.disk.corners(positions)
@@ -156,6 +159,9 @@ def _candidates(
         gluings = gluings_to_try(wanted)
         count = TRIALS[method]
     points = walk if free_order else branching.points
+    if free_order and method == "balanced":
+        # Where the walk begins is an accident of numbering; the longest limb is not.
+        points = np.roll(walk, -walk.tolist().index(branching.points[0]))
     if seed is not None:
         return (reordered if free_order else twisted)(gluings, points, count, seed)
     candidates = listed(gluings[:count], points)

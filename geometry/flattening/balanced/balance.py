@@ -19,6 +19,10 @@ BASE_VERTICES_A_POINT = (6, 0)
 """The first shows enough of the shape to choose a gluing. If a long tube of that base shrinks to rounding
 noise under every gluing, the base is decimated as far as it will go."""
 
+HANDICAP = 3.0
+"""The first gluing is kept unless another is this much less coarse, which is a third sharper. Smaller
+differences come and go with noise on the vertices, and would give like meshes unlike images."""
+
 EFFORTS = (1, 4, 12)
 """Of the attempts. Each takes the next best gluing, and is made only if the last left too much blurred."""
 
@@ -53,7 +57,7 @@ def balance(surface: CutSurface, added: Bools, gluings: Sequence[Gluing]) -> tup
         The index of the gluing, and the positions (d, slots).
     """
     hierarchy, starts = _starts(surface, added, gluings)
-    ranked = sorted(starts, key=lambda index: starts[index].coarseness)
+    ranked = sorted(starts, key=lambda index: starts[index].coarseness * (HANDICAP if index else 1))
     attempts = []
     for number, effort in enumerate(EFFORTS):
         index = ranked[number % len(ranked)]

@@ -35,13 +35,17 @@ TIP_FOCUS = 0.8
 TIP_RADIUS = 0.06
 """So near a branch point the copies are evened out instead. They meet there, and share its pixels."""
 
+MOST_JUDGED_VERTICES = 30_000
+"""At finer levels a new vertex just keeps the importance of the one that it was split from."""
+
 PIVOT = 1000
 MOST_SWEEPS = 30
 TOLERANCE = 2.0
 """These two hold for a level with `PIVOT` vertices; finer levels get less effort for each vertex. An easy
 shape stops on the tolerance, and only a hard one uses all its sweeps."""
 
-LEAST_SWEEPS = 4
+EFFORT_DECAY = 0.7
+LEAST_SWEEPS = 3
 
 WIDEST_GUTTER = 0.03
 NARROWEST_GUTTER = 0.001
@@ -104,13 +108,14 @@ def refine(hierarchy: Hierarchy, embedding: Embedding, effort: float) -> Floats:
         insert(mesh, embedding, hierarchy.edges[done:splits], hierarchy.on_left[done:splits], detail)
         done = splits
         vertices = np.flatnonzero(mesh.leaving >= 0)
-        measure_sharpness(mesh, embedding, vertices, detail, sharpness)
-        focus = FOCUS if len(vertices) < focused_vertices else 1.0
-        set_importance(mesh, embedding, vertices[~near_tip[vertices]], sharpness, focus)
-        set_importance(mesh, embedding, vertices[near_tip[vertices]], sharpness, TIP_FOCUS)
+        if len(vertices) <= MOST_JUDGED_VERTICES:
+            measure_sharpness(mesh, embedding, vertices, detail, sharpness)
+            focus = FOCUS if len(vertices) < focused_vertices else 1.0
+            set_importance(mesh, embedding, vertices[~near_tip[vertices]], sharpness, focus)
+            set_importance(mesh, embedding, vertices[near_tip[vertices]], sharpness, TIP_FOCUS)
 
         size = len(vertices) / PIVOT
-        budget = int(len(vertices) * max(effort * MOST_SWEEPS / np.sqrt(size), LEAST_SWEEPS))
+        budget = int(len(vertices) * max(effort * MOST_SWEEPS * size**-EFFORT_DECAY, LEAST_SWEEPS))
         restless = np.ones(len(mesh.leaving), bool)
         descend(mesh, embedding, vertices, restless, detail, budget, TOLERANCE * size / effort)
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hurwitz.errors import require
 from surface_covers.options import EXISTING, EXISTING_FOLDER, PATH, batch_options, report
 
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
     "--gluing",
     "type",
     metavar="TYPE",
-    help="A ramification type, a gluing, or auto for the sharpest cover.  [default: [[1,2]^6]]",
+    help="A ramification type, a gluing, or auto for the searched grid.  [default: [[1,2]^6]]",
 )
 @click.option(
     "--projection",
@@ -58,11 +57,9 @@ def _remark(result: "Converted") -> "Converted":
 @click.command()
 @click.argument("run", type=EXISTING)
 @click.argument("mesh", type=EXISTING)
-@click.option("-n", "--count", type=click.IntRange(min=1), default=10, show_default=True)
+@click.option("-n", "--count", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")
 def retrieve(run: Path, mesh: Path, count: int) -> None:
-    """List the shapes of a classification run that are nearest to a mesh: name, class, similarity."""
-    for module in ("torch", "timm", "accelerate"):
-        require(module, "learning")
+    """List the shapes of a classification run that are nearest to a shape: name, class, similarity."""
     import learning
 
     for neighbour in learning.retrieve(run, mesh, count):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from geometry.arrays import Floats
 from geometry.sphere import sampling, unfold
-from geometry.sphere.maps import SPHERE_TYPE, SphereCover, grid_map
+from geometry.sphere.maps import SphereCover, grid_map
 from geometry.sphere.rays import Rays
 from hurwitz.errors import InputError, TooLarge
 
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from geometry.surface_map import ToricMap
-
-PAPER_TYPE = SPHERE_TYPE
 
 LARGEST = 4096
 """Pixels a side. The directions of such a grid take 400 MB."""

@@ -11,21 +11,24 @@ from typing import NamedTuple
 import numpy as np
 
 from geometry.arrays import Floats, Ints
-from geometry.sphere.sweep import COLUMNS, PACKET, sweep
+from geometry.sphere.sweep import COLUMNS, PACKET, PACKET_RECORD, sweep
 from hurwitz.errors import InputError
+
+_TALLNESS = 3
+"""A packet's height over its width. Starting a band costs more than testing a packet, so bands are few."""
 
 
 class Packets(NamedTuple):
     """Rays sorted by square, band and u, in the terms of `geometry.sphere.sweep`.
 
     Attributes:
-        coordinates: (p, 3, PACKET) flattened: u, v and 1/w of each packet. Spare slots hold NaN.
+        blank: (p,) each packet's record before any hit. Spare slots hold NaN.
         first: (3, bands, COLUMNS) the first packet with a ray in that column or to its right.
         stop: (3, bands, COLUMNS) one past the last packet with a ray in that column or to its left.
         slot: (r,) each ray's place among all the packets' slots.
     """
 
-    coordinates: Floats
+    blank: np.ndarray
     first: Ints
     stop: Ints
     slot: Ints
@@ -85,8 +88,7 @@ class Rays:
         lengths = np.einsum("...i,...i", self.directions, self.directions)
         if self.directions.shape[1:] != (3,) or not (np.abs(lengths - 1) < 1e-3).all():
             raise InputError("the directions of rays must be an (r, 3) array of unit vectors")
-        # With this many bands, a packet is about as wide as it is high.
-        bands = max(1, round(np.sqrt(len(self.directions) / (3 * PACKET))))
+        bands = max(1, round(np.sqrt(len(self.directions) / (3 * PACKET * _TALLNESS))))
         axis = np.abs(self.directions).argmax(axis=1)
         x, y, w = np.take_along_axis(self.directions, (axis[:, None] + [1, 2, 0]) % 3, axis=1).T
         chart = np.column_stack([x / w, y / w, 1 / w]).astype(np.float32)
@@ -106,8 +108,11 @@ class Rays:
         packet = sorted_slot // PACKET
         first = np.append(packet, len(slots) // PACKET)[np.searchsorted(cell[order], cells, "left")]
         stop = np.append(0, packet + 1)[np.searchsorted(cell[order], cells, "right")]
-        coordinates = slots.reshape(-1, PACKET, 3).swapaxes(1, 2).ravel()
-        return Packets(coordinates, first.astype(np.int32), stop.astype(np.int32), slot)
+        blank = np.empty(len(slots) // PACKET, PACKET_RECORD)
+        blank["u"], blank["v"], blank["inverse_w"] = slots.T.reshape(3, -1, PACKET)
+        blank["height"] = -np.inf
+        blank["face"] = -1
+        return Packets(blank, first.astype(np.int32), stop.astype(np.int32), slot)
 
 
 def _steps(coordinates: Floats, steps: int) -> Ints:

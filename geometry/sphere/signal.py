@@ -59,7 +59,7 @@ class Shape:
         """Centre and scale a mesh or a point cloud, and find its hull.
 
         A mesh's vertices that are in no face count for nothing. Each point of a cloud becomes a small
-        rectangle in the plane of its neighbours.
+        triangle in the plane of its neighbours.
 
         Args:
             mesh: A path, a `Mesh`, a (vertices, faces) pair, a trimesh object, or (n, 3) points.
@@ -69,7 +69,7 @@ class Shape:
 
         Examples:
             >>> Shape.of(np.random.default_rng(0).normal(size=(500, 3))).faces.shape
-            (1000, 3)
+            (500, 3)
         """
         from geometry.io import as_geometry
 
@@ -79,7 +79,7 @@ class Shape:
         faces = np.ascontiguousarray(source.faces, np.int32)
         used = np.zeros((len(source.vertices), 1), bool)
         used[source.faces] = True
-        vertices = _within_unit_ball(np.where(used, source.vertices - _centroid(source), 0))
+        vertices = _within_unit_ball((source.vertices - _centroid(source)) * used)
         return cls(vertices, faces, _hull(vertices))
 
     @classmethod
@@ -184,13 +184,17 @@ def raycast(mesh: Any, grid: "SphereGrid | None" = None) -> Floats:
 
 
 def _centroid(mesh: Mesh) -> Floats:
-    """The centre of mass of a soup's surface."""
+    """The centre of mass of a soup's surface.
+
+    A classifier seeds its votes from a shape's bits, so the sums run in order, on every machine alike.
+    """
     vectors = _area_vectors(np.ascontiguousarray(mesh.vertices, float), mesh.faces.astype(np.int32, "C"))
-    areas = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[1:]
+    x, y, z = vectors[1:].T
+    areas = np.sqrt(x * x + y * y + z * z) / 2
     if not areas.sum() > 0:
         raise InputError("the mesh has no face with any area")
-    weights = np.bincount(mesh.faces.ravel(), np.repeat(areas, 3), len(mesh.vertices))
-    return weights @ mesh.vertices / weights.sum()
+    weights = np.bincount(mesh.faces.ravel(), np.repeat(areas / 3, 3), len(mesh.vertices))
+    return np.cumsum(weights[:, None] * mesh.vertices, axis=0)[-1] / np.cumsum(weights)[-1]
 
 
 def _within_unit_ball(points: Floats) -> Floats:

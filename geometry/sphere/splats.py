@@ -1,12 +1,12 @@
-"""A surface for a point cloud, for rays to hit: a small rectangle, or splat, at each point.
+"""A surface for a point cloud, for rays to hit: a small triangle, or splat, at each point.
 
 A splat lies in the plane that most of the point's neighbours share, so that edges stay sharp and the two
 sides of a thin plate stay apart. With x_j the neighbours less the point, the plane's normal n maximises
 
     sum_j w_j,    w_j = 1 / (1 + (n . x_j / tolerance)^2),
 
-among the planes through the point and two of its nearest neighbours. The splat's sides are then the two
-long principal axes of the neighbours, weighted by w_j.
+among the planes through the point and two of its nearest neighbours. The splat is then stretched along
+the two long principal axes of the neighbours, weighted by w_j.
 
 The constants make the images of 1,024 random points closest to those of the meshes that they came from.
 """
@@ -27,30 +27,30 @@ _SPANNING = 6
 _TOLERANCE = 0.045
 """How far off a plane a neighbour counts half, as a share of the farthest neighbour's distance."""
 
-_HALF_SIDE = 1.3
-"""In standard deviations of the neighbours. Smaller splats leave holes; larger ones stick out."""
+_RADIUS = 2.15
+"""From centre to corner, in standard deviations. Smaller splats leave holes; larger ones stick out."""
 
 _PULL = 0.7
 """How far a splat moves from its point towards the neighbours' mean, which keeps it inside a border."""
 
 _NARROWEST = 0.1
-"""The least ratio of a splat's sides, so that a wire still has some width."""
+"""The least ratio of a splat's width to its length, so that a wire still has some width."""
 
 _CHUNK = 100_000
 """Points at a time, to bound the memory for their neighbours."""
 
-_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
-_TRIANGLES = np.array([[0, 1, 2], [0, 2, 3]])
+_CORNERS = np.array([[0, 1], [-np.sqrt(3) / 2, -1 / 2], [np.sqrt(3) / 2, -1 / 2]])
+"""An equilateral triangle that points along the longest axis. Rectangles fit no better, and cost more."""
 
 
 def splats(points: Floats) -> Mesh:
-    """Two triangles for each of (n, 3) distinct points: point i has vertices 4i to 4i + 3.
+    """A triangle for each of (n, 3) distinct points: point i has vertices 3i to 3i + 2.
 
     Examples:
         >>> floor = np.random.default_rng(0).random((100, 3)) * [1, 1, 0]
         >>> soup = splats(floor)
         >>> len(soup.faces), bool(soup.vertices[:, 2].any())
-        (200, False)
+        (100, False)
     """
     tree = KDTree(points)
     corners = []
@@ -59,9 +59,11 @@ def splats(points: Floats) -> Mesh:
         centres, covariances = _moments(points, neighbours)
         variances, axes = np.linalg.eigh(covariances)
         variances = np.maximum(variances[:, 1:], _NARROWEST**2 * variances[:, 2:])
-        half_sides = _HALF_SIDE * np.sqrt(variances)[:, :, None] * axes[:, :, 1:].swapaxes(1, 2)
-        corners.append(centres[:, None] + _CORNERS @ half_sides)
-    faces = 4 * np.arange(len(points))[:, None, None] + _TRIANGLES
+        # An axis comes with either sign. Pointing it away from the origin leaves no choice to rounding.
+        axes *= np.where(np.einsum("pi,pia->pa", centres, axes) < 0, -1, 1)[:, None]
+        radii = _RADIUS * np.sqrt(variances)[:, :, None] * axes[:, :, 1:].swapaxes(1, 2)
+        corners.append(centres[:, None] + _CORNERS @ radii)
+    faces = np.arange(3 * len(points))
     return Mesh(np.concatenate(corners).reshape(-1, 3), faces.reshape(-1, 3))
 
 

@@ -22,6 +22,17 @@ from geometry.arrays import Floats, Ints
 PACKET = 16
 """Rays in a packet: as many single-precision numbers as the widest vector registers hold."""
 
+PACKET_RECORD = np.dtype(
+    [(name, np.float32, PACKET) for name in ("u", "v", "inverse_w", "height")] + [("face", np.int32, PACKET)],
+    align=True,
+)
+"""A packet's rays, with the best hit of each so far. In one record, the fields provably do not overlap."""
+
+_RECORD_BYTES = PACKET_RECORD.itemsize
+
+_CACHE_LINE = 64
+"""In bytes. A vector that straddles two lines is stored several times slower."""
+
 COLUMNS = 256
 """A table finds a band's packets from u, at this many steps across a square."""
 
@@ -37,7 +48,7 @@ _LEAST_AREA = 1e-12
 _MARGIN = 1e-6
 """Bounding boxes grow by this much, which is more than the rays' own rounding."""
 
-_LARGE_BOX = 80
+_LARGE_BOX = 250
 """In bands times columns: from this size, it pays to clip each band to the triangle's edges."""
 
 Vector = tuple[float, float, float]
@@ -49,12 +60,11 @@ _index = np.uint64
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def sweep(
-    vertices: Floats, faces: Ints, packets: Floats, first: Ints, stop: Ints, slot: Ints
+    vertices: Floats, faces: Ints, blank: np.ndarray, first: Ints, stop: Ints, slot: Ints
 ) -> tuple[Ints, Floats]:
     """Each ray's first face, or -1, and the distance to it, or 1. `rays.Packets` describes the tables."""
     bands = first.shape[1]
-    heights = np.full(len(packets) // 3, -np.inf, np.float32)
-    nearest = np.full(len(packets) // 3, -1, np.int32)
+    packets = _aligned_copy(blank)
     for visit in _visits(vertices, faces):
         face = visit >> 3
         axis = visit >> 1 & 3
@@ -80,27 +90,34 @@ def sweep(
                 end = _step(most, COLUMNS)
             row = _index(axis), _index(band)
             for packet in range(first[(*row, _index(start))], stop[(*row, _index(end))]):
-                _test(packets, packet, edges, plane, face, heights, nearest)
-    return _in_order(slot, nearest, heights)
+                _test(packets[_index(packet)], edges, plane, face)
+    return _in_order(slot, packets)
 
 
 @_inlined
-def _test(
-    packets: Floats, packet: int, edges: tuple, plane: tuple, face: int, heights: Floats, nearest: Ints
-) -> None:
+def _test(packet: np.void, edges: tuple, plane: tuple, face: int) -> None:
     """Give the face to each ray of a packet that meets it higher than any face so far."""
     normal, volume, least_sum = plane
     for lane in range(PACKET):
-        u = packets[_index(3 * PACKET * packet + lane)]
-        v = packets[_index(3 * PACKET * packet + PACKET + lane)]
-        inverse_w = packets[_index(3 * PACKET * packet + 2 * PACKET + lane)]
+        u = packet["u"][lane]
+        v = packet["v"][lane]
         inside = (_at(edges[0], u, v) >= 0) & (_at(edges[1], u, v) >= 0) & (_at(edges[2], u, v) >= 0)
         edge_sum = _at(normal, u, v)
-        height = volume * inverse_w / edge_sum
-        ray = _index(PACKET * packet + lane)
-        if inside & (edge_sum > least_sum) & (height > heights[ray]):
-            heights[ray] = height
-            nearest[ray] = face
+        height = volume * packet["inverse_w"][lane] / edge_sum
+        if inside & (edge_sum > least_sum) & (height > packet["height"][lane]):
+            packet["height"][lane] = height
+            packet["face"][lane] = face
+
+
+@numba.njit(cache=True, nogil=True)
+def _aligned_copy(packets: np.ndarray) -> np.ndarray:
+    size = len(packets) * _RECORD_BYTES
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    start = _CACHE_LINE - np.int64(memory.ctypes.data % _CACHE_LINE)
+    copy = memory[start : start + size].view(PACKET_RECORD)
+    for packet in range(len(packets)):
+        copy[packet] = packets[packet]
+    return copy
 
 
 @_inlined
@@ -184,14 +201,17 @@ def _visits(vertices: Floats, faces: Ints) -> Ints:
 
 
 @numba.njit(cache=True, nogil=True)
-def _in_order(slot: Ints, nearest: Ints, heights: Floats) -> tuple[Ints, Floats]:
-    for ray in range(len(heights)):
-        heights[ray] = np.float32(1) - heights[ray] if nearest[ray] >= 0 else np.float32(1)
+def _in_order(slot: Ints, packets: np.ndarray) -> tuple[Ints, Floats]:
+    """Each ray's face and distance. At a miss the height is still minus infinity."""
     face = np.empty(len(slot), np.int32)
     distance = np.empty(len(slot), np.float32)
     for ray in range(len(slot)):
-        face[ray] = nearest[_index(slot[ray])]
-        distance[ray] = heights[_index(slot[ray])]
+        packet = packets[_index(slot[ray]) // _index(PACKET)]
+        lane = _index(slot[ray]) % _index(PACKET)
+        face[ray] = packet["face"][lane]
+        distance[ray] = np.float32(1) - packet["height"][lane]
+    for ray in range(len(slot)):
+        distance[ray] = distance[ray] if face[ray] >= 0 else np.float32(1)
     return face, distance
 
 

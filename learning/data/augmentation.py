@@ -39,7 +39,7 @@ class Augmentation:
         Returns:
             A (C, C) and b (C,).
         """
-        frame = _rotation(generator) if self.rotate else np.eye(3)
+        frame = quaternion_rotation(*generator.normal(size=4).tolist()) if self.rotate else np.eye(3)
         if mirrored:
             frame[0] *= -1
         scale = 1 + self.scale * generator.uniform(-1, 1)
@@ -67,11 +67,10 @@ class Augmentation:
         return grid.take(rows, axis=0).take(columns, axis=1).ravel()
 
 
-def _rotation(generator: np.random.Generator) -> Floats:
-    """A uniformly random rotation. SciPy's takes as long as a whole image.
+def quaternion_rotation(w: float, x: float, y: float, z: float) -> Floats:
+    """The rotation of a quaternion; uniformly random for a normal one. SciPy's takes as long as an image.
 
-    For a normal quaternion q = (w, v), with K the cross product by v: R = I + 2 (w K + K K) / |q|^2.
+    For q = (w, v), with K the cross product by v: R = I + 2 (w K + K K) / |q|^2.
     """
-    w, x, y, z = generator.normal(size=4).tolist()
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     return np.eye(3) + 2 * (w * cross + cross @ cross) / (w * w + x * x + y * y + z * z)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+from operator import length_hint
 from typing import Any, ClassVar
 
 import numpy as np
@@ -235,9 +237,18 @@ class DrawnImages:
         return np.diag(1 / deviation), -mean / deviation
 
 
-def stack(images: Sequence[Tensor]) -> Tensor:
-    """Images (C, N, N) as one channels-last batch, without transposing their memory."""
-    return torch.stack([image.permute(1, 2, 0) for image in images]).permute(0, 3, 1, 2)
+def stack(images: Iterable[Tensor], count: int = 0) -> Tensor:
+    """Images (C, N, N) as one channels-last batch, without transposing their memory.
+
+    A generator needs its `count`. Each of its images is copied while still in the processor's cache.
+    """
+    arrays = (image.permute(1, 2, 0).numpy() for image in images)
+    first = next(arrays)
+    # NumPy asks the system for huge pages. Faulting in small ones takes as long as casting the images.
+    batch = np.empty((count or length_hint(images), *first.shape), first.dtype)
+    for place, array in zip(batch, chain([first], arrays), strict=True):
+        place[:] = array
+    return torch.from_numpy(batch).permute(0, 3, 1, 2)
 
 
 def signal_moments(name: str, signals: Iterable[MeshValues]) -> Moments:

@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -182,7 +182,7 @@ class Classification(Task[ClassifierRecipe]):
     @torch.no_grad()
     def _apply(self, network: Any, images: Any, shapes: Sequence[Any], vote: int) -> tuple[Floats, Floats]:
         with autocast("fp32"):  # The trainer validates in mixed precision, which is not for inputs.
-            batch = stack([images.vote(shape, vote) for shape in shapes])
+            batch = stack((images.vote(shape, vote) for shape in shapes), len(shapes))
         with autocast(self.recipe.schedule.precision):
             features = network.forward_features(batch.to(accelerator().device))
             logits = network.forward_head(features).float()
@@ -253,10 +253,11 @@ def _evenly(labels: Ints) -> Ints:
 
 def _example(
     images: Any, shapes: Sequence[Any], labels: Ints, index: int, generator: np.random.Generator
-) -> tuple[Tensor, int]:
-    return images.example(shapes[index], generator), int(labels[index])
+) -> tuple[Callable[[], Tensor], int]:
+    """The image is made only when its batch is ready for it."""
+    return partial(images.example, shapes[index], generator), int(labels[index])
 
 
-def _collate(examples: list[tuple[Tensor, int]]) -> tuple[Tensor, Tensor]:
-    images, labels = zip(*examples, strict=True)
-    return stack(images), torch.tensor(labels)
+def _collate(examples: list[tuple[Callable[[], Tensor], int]]) -> tuple[Tensor, Tensor]:
+    makers, labels = zip(*examples, strict=True)
+    return stack((make() for make in makers), len(makers)), torch.tensor(labels)

@@ -21,7 +21,7 @@ from learning.training.runs import RunFolder
 
 PARTS = ("head", "hand", "forearm", "upper arm", "torso", "thigh", "shin", "foot")
 
-_TABLE_3 = (
+TABLE_3 = (
     ("Toric CNN", "WKS, AGD, curvature", "88.00%"),
     ("Geodesic Conv", "3D coordinates", "76.49%"),
     ("PointNet++", "3D coordinates", "90.77%"),
@@ -110,5 +110,5 @@ def _write_table(folder: RunFolder, metrics: dict[str, Any], simplified: bool) -
     )
     if simplified:
         note += " They are MeshCNN's simplified copies, so its row is a different measurement."
-    rows = [*((*row, "") for row in _TABLE_3), ours]
+    rows = [*((*row, "") for row in TABLE_3), ours]
     folder.write_table(("Method", "Inputs", "Accuracy by area", "Accuracy by face"), rows, note)

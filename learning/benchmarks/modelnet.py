@@ -1,9 +1,16 @@
 """ModelNet40 and ModelNet10 classification (Section 5.3, Table 2)."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from geometry.io import as_geometry
+from geometry.mesh import Mesh
+from hurwitz.errors import InputError
 from learning.benchmarks.layouts import benchmark_folders
 from learning.data.casting import Casting
+from learning.data.samples import Sample, in_split
 from learning.tasks.classification import Classification, ClassifierRecipe
 from learning.training import runner
 from learning.training.report import Report
@@ -37,6 +44,15 @@ PRESETS = {
     ),
 }
 
+_PAPER_ALIGNED = (300, 1)
+_PAPER_ROTATED = (100, 10)
+"""The paper's epochs, and the poses of each shape in one."""
+
+_PAPER_DATA = (40, 12_311, 2_468, "meshes")
+"""Classes, shapes, test shapes, and what they are."""
+
+_ROTATION_WORDS = {"none": "", "z": ", rot z", "any": ", any rotation"}
+
 TABLE_2 = [
     ("Learning Gims", "mesh", "83.9%"),
     ("3DShapeNets", "voxels", "84.7%"),
@@ -63,24 +79,41 @@ def reproduce(data: Path, request: Request) -> Report:
     casting = recipe.signal
     assert isinstance(casting, Casting)
     if preset == "paper":
-        # Aligned, 300 epochs; rotated, 100 epochs of ten rotations each.
-        epochs, copies = (300, 1) if casting.rotation == "none" else (100, 10)
+        epochs, copies = _PAPER_ALIGNED if casting.rotation == "none" else _PAPER_ROTATED
         epochs = request.settings.get("epochs", epochs)
         recipe = recipe.by_epochs(collection.samples, epochs, copies, request.settings)
     experiment = runner.run(Classification, recipe, collection, request)
-    metrics = experiment.metrics
-    name = f"ModelNet{len({sample.label for sample in collection.samples})}"
-    turned = {"none": "", "z": ", rot z", "any": ", any rotation"}[casting.rotation]
-    ours = (
-        f"This run ({preset}, {casting.projection}{turned})",
-        "spherical",
-        f"{metrics['accuracy']:.1%}",
-    )
-    rows = [(*row, "ModelNet40, 2468 test shapes") for row in TABLE_2]
-    rows.append((*ours, f"{name}, {metrics['test_shapes']} test shapes"))
+    facts = describe(collection.samples)
+    title = f"This run ({preset}, {casting.projection}{_ROTATION_WORDS[casting.rotation]})"
+    rows = [(*row, "ModelNet40, 2,468 test shapes") for row in TABLE_2]
+    rows.append((title, "spherical", f"{experiment.metrics['accuracy']:.1%}", facts["data_description"]))
     note = (
         "The other rows are the paper's Table 2, where its own are the peak over epochs on the test set. "
         "This run's checkpoint was chosen on validation shapes. Only rows with the same data compare."
     )
+    if facts["input"] != "meshes":
+        note += f" Its input is {facts['input']}, where the paper's rays met meshes."
     experiment.folder.write_table(("Method", "Inputs", "Accuracy", "Data"), rows, note)
-    return experiment.folder.write_metrics({"benchmark": name} | metrics)
+    return experiment.folder.write_metrics(facts | experiment.metrics)
+
+
+def describe(samples: Sequence[Sample]) -> dict[str, Any]:
+    """Which ModelNet this is, what its shapes are, and whether it is the paper's data."""
+    classes = len({sample.label for sample in samples})
+    test = in_split(samples, "test")
+    shapes = _input_of(test)
+    return {
+        "benchmark": f"ModelNet{classes}",
+        "input": shapes,
+        "paper_data": (classes, len(samples), len(test), shapes) == _PAPER_DATA,
+        "data_description": f"ModelNet{classes}, {len(test):,} test shapes, as {shapes}",
+    }
+
+
+def _input_of(samples: Sequence[Sample]) -> str:
+    """Meshes, or so many points, judged by the first shape that can be read."""
+    for sample in samples:
+        with suppress(InputError, OSError):
+            shape = as_geometry(sample.mesh)
+            return "meshes" if isinstance(shape, Mesh) else f"{len(shape):,} points"
+    return "unreadable files"

@@ -6,6 +6,7 @@ from pathlib import Path
 from hurwitz.errors import InputError
 from learning.benchmarks import humans, intra, modelnet, shrec11, shrec17
 from learning.benchmarks.downloads import fetch
+from learning.benchmarks.paper.whole import reproduce_paper
 from learning.cycles.experiments import correspondence, view_networks
 from learning.training.report import Report
 from learning.training.request import Request
@@ -25,8 +26,10 @@ BENCHMARKS: dict[str, Benchmark] = {
 
 def run_benchmark(name: str, data: Path | None, request: Request) -> Report:
     """The work of `learning.reproduce`."""
+    if name == "paper":
+        return reproduce_paper(data, request, BENCHMARKS)
     if name not in BENCHMARKS:
-        raise InputError(f"no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}")
+        raise InputError(f"no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}, paper")
     if data is None:
         data = fetch(name, Path(request.cache.root or ""))
     return BENCHMARKS[name](data, request)

@@ -1,8 +1,9 @@
 """SHREC17 retrieval of randomly rotated shapes (Section 5.2, Table 1).
 
-A folder of classes, such as ModelNet10, runs through the same code as a named stand-in.
+A folder of classes, such as ModelNet40, runs through the same code as a named stand-in.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,9 @@ PRESETS = {
     "cpu": _rotated("cpu", steps=1600, batch=64, optimiser="muon", rate=1e-3, epochs=4, mixup=0.0),
     "paper": _rotated("paper", batch=32, rate=0.05, epochs=100),
 }
+
+_QUERIES = 10_265
+"""The shapes of the official test split."""
 
 TABLE_1 = [
     ("FURUYA_DLAN", "0.814", "0.683", "0.706", "0.656", "0.754"),
@@ -64,15 +68,27 @@ def reproduce(data: Path, request: Request) -> Report:
         with folder.writing():
             retrieval.write_lists(folder.path / "covers" / "test_perturbed", rankings)
     scores = retrieval.evaluate([replace(sample, name=name) for sample, name in ids.items()], rankings)
-    name = "SHREC17" if official else f"stand-in for SHREC17: {data.resolve().name}, randomly rotated"
-    rows: list[tuple[str, ...]] = [(*row, "SHREC17, 10265 queries") for row in TABLE_1]
+    facts = _describe(collection.samples, data, official)
+    rows: list[tuple[str, ...]] = [(*row, f"SHREC17, {_QUERIES:,} queries") for row in TABLE_1]
     for mean, figures in scores.items():
         cells = [f"{figure:.3f}" for figure in figures.values()]
-        rows.append((f"This run ({preset}, {mean})", *cells, f"{name}, {len(ids)} queries"))
+        rows.append((f"This run ({preset}, {mean})", *cells, facts["data_description"]))
     note = "Other rows are the paper's Table 1, apparently micro means. Only rows with the same data compare."
-    metrics = {"benchmark": name, "stand_in": not official, "preset": preset} | scores["micro"] | scores
     folder.write_table(("Method", *retrieval.MEASURES, "Data"), rows, note)
-    return folder.write_metrics(metrics | experiment.metrics)
+    return folder.write_metrics(facts | {"preset": preset} | scores["micro"] | scores | experiment.metrics)
+
+
+def _describe(samples: Sequence[Sample], data: Path, official: bool) -> dict[str, Any]:
+    """The data's name, and whether it is the paper's."""
+    queries = len(in_split(samples, "test"))
+    name = "SHREC17" if official else f"stand-in for SHREC17: {data.resolve().name}, randomly rotated"
+    shapes = "" if official else f", as {modelnet.describe(samples)['input']}"
+    return {
+        "benchmark": name,
+        "stand_in": not official,
+        "paper_data": official and queries == _QUERIES,
+        "data_description": f"{name}, {queries:,} queries{shapes}",
+    }
 
 
 def _require_meshes(samples: list[Sample], data: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -21,7 +21,9 @@ from learning.data.maps import Needs
 from learning.data.samples import Sample, checked_samples, in_split, refuse
 from learning.data.signals import MeshValues
 from learning.own_data import DENSE_PRESETS, collect
+from learning.tasks.dense import DenseTask
 from learning.tasks.registry import TASKS
+from learning.tasks.segmentation import Segmentation
 from learning.training.preparing import refuse_loss
 from learning.training.request import Request
 from learning.training.runner import read_collection
@@ -82,7 +84,7 @@ class SurfaceDataset(Dataset[tuple[Tensor, Tensor]]):
         request = Request(Path(), preset, settings, cache=Cache.at(cache), workers=workers)
         recipe = replace(request.recipe(DENSE_PRESETS[task], inputs=inputs, target=target), loss="pixels")
         read = read_collection(TASKS[task], recipe, collect(data, False, target, inputs))
-        self.task: Any = read.task
+        self.task = cast(DenseTask, read.task)
         self.items = in_split(read.samples, split)
         if not self.items:
             raise InputError(f"there are no {split} meshes")
@@ -153,6 +155,8 @@ class SegmentationDataset(SurfaceDataset):
     def __init__(
         self, folder: PathLike | Sequence[Sample], split: str = "train", preset: str = "quick", **options: Any
     ) -> None:
-        super().__init__(folder, split, preset, task="segmentation", **{"on": "faces"} | options)
+        options.setdefault("on", "faces")
+        super().__init__(folder, split, preset, task="segmentation", **options)
+        assert isinstance(self.task, Segmentation)
         self.labels = list(self.task.labels)
         self.names = list(self.task.classes)

@@ -219,7 +219,7 @@ def _checksum(arrays: Arrays) -> np.ndarray:
     total = 0
     for name, array in sorted(arrays.items()):
         total = zlib.crc32(f"{name}{array.dtype}{array.shape}".encode(), total)
-        total = zlib.crc32(array.ravel(), total)
+        total = zlib.crc32(array.ravel().view(np.uint8).data, total)
     return np.array([total], np.int64)
 
 

@@ -52,7 +52,7 @@ def _farthest(starts: Ints, heads: Ints, lengths: Floats, first: int, distances:
     gaps = np.full(distances.shape[1], np.inf, np.float32)
     reach = np.empty(distances.shape[1])
     for row in range(len(distances)):
-        landmark = np.int64(gaps.argmax() if row else first)
+        landmark = int(gaps.argmax() if row else first)
         reach[:] = np.inf
         reach[landmark] = 0
         heap = [(0.0, landmark)]
@@ -67,7 +67,7 @@ def _farthest(starts: Ints, heads: Ints, lengths: Floats, first: int, distances:
                 through = distance + lengths[edge]
                 if through < reach[heads[edge]]:
                     reach[heads[edge]] = through
-                    heapq.heappush(heap, (through, np.int64(heads[edge])))
+                    heapq.heappush(heap, (through, int(np.int64(heads[edge]))))
         for vertex in range(len(reach)):
             distances[row, vertex] = reach[vertex]
             gaps[vertex] = min(gaps[vertex], distances[row, vertex])

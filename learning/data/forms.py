@@ -66,10 +66,9 @@ class Form:
         if self.joins.any():
             # Only a face that had its shape in space can follow the points.
             old_sides = mesh.lengths.reshape(-1, 3)
-            in_space = np.isclose(Mesh(mesh.vertices, mesh.faces).lengths.reshape(-1, 3), old_sides).all(
-                axis=1
-            )
-            sides = np.where(in_space[:, None], Mesh(points, mesh.faces).lengths.reshape(-1, 3), old_sides)
+            kept_shape = np.isclose(Mesh(mesh.vertices, mesh.faces).lengths.reshape(-1, 3), old_sides)
+            in_space = kept_shape.all(axis=1, keepdims=True)
+            sides = np.where(in_space, Mesh(points, mesh.faces).lengths.reshape(-1, 3), old_sides)
         return Form(_at_unit_area(points, mesh.faces, sides), self.joins, self)
 
     @cached_property

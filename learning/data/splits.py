@@ -129,7 +129,7 @@ def with_validation(samples: Sequence[Sample], share: float) -> list[Sample]:
     """Unless there is a validation split, move a share of each class to it. Every run draws the same."""
     if any(sample.split == "validation" for sample in samples):
         return list(samples)
-    held = set()
+    held: set[Sample] = set()
     for label, subjects in _shuffled_subjects(samples).items():
         # A class is small, so its count is rounded to the nearest.
         wanted = round(share * len(subjects)) if label else int(share * len(subjects))

@@ -259,7 +259,7 @@ def signal_moments(name: str, signals: Iterable[MeshValues]) -> Moments:
     count = sum(np.isfinite(array).sum(axis=0) for array in arrays)
     if not np.all(count):
         raise InputError(f"{name} is missing everywhere on the training meshes")
-    mean = sum(np.nansum(array, axis=0, dtype=float) for array in arrays) / count
+    mean = np.sum([np.nansum(array, axis=0, dtype=float) for array in arrays], axis=0) / count
     variance = sum(np.nansum((array - mean) ** 2, axis=0) for array in arrays) / count
     return {"mean": mean.tolist(), "deviation": np.where(variance > 0, np.sqrt(variance), 1).tolist()}
 

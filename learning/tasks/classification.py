@@ -196,7 +196,7 @@ class Classification(Task[ClassifierRecipe]):
         predicted = self._numbers(answers)
         right = (true == predicted) & (predicted >= 0)
         per_class = {self.classes[n]: float(right[true == n].mean()) for n in np.unique(true[true >= 0])}
-        wrong = np.flatnonzero(~right)
+        wrong = np.flatnonzero(~right).tolist()
         return {
             "accuracy": float(right.mean()),
             "class_accuracy": float(np.mean(list(per_class.values()))),

@@ -233,7 +233,7 @@ class DenseTask(Task[DenseRecipe]):
         return torch.stack(terms).mean()
 
     def predict(
-        self, network: nn.Module, images: Images, shapes: Sequence[Any], votes: int, embed: bool = False
+        self, network: nn.Module, images: Any, shapes: Sequence[Any], votes: int, embed: bool = False
     ) -> list[Prediction]:
         found = spread(partial(self._vote, network, images, votes, embed), shapes)
         predictions = []

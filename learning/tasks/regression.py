@@ -80,7 +80,7 @@ class Regression(DenseTask):
         return ((values - self.mean) / self.deviation).astype(np.float32)
 
     def known(self, encoded: Floats) -> Bools:
-        return np.isfinite(encoded).any(axis=-1)
+        return np.isfinite(encoded).sum(axis=1) > 0
 
     def point_losses(self, outputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Huber's loss, as a mean over the channels."""

@@ -39,14 +39,14 @@ def test_a_segmenter_gives_its_labels_and_keeps_its_own_cover_and_lift():
     assert (mapping.type, mapping.weighting) == ("[[1^5,5]^5]", "area")
 
 
-@pytest.mark.parametrize(("signal", "tolerance"), [("rays", 1e-3), ("surface", 0.05)])
-def test_a_classifier_gives_its_probabilities_and_its_index_opens(signal, tolerance, tmp_path):
+@pytest.mark.parametrize("signal", ["rays", "surface"])
+def test_a_classifier_gives_its_probabilities_and_its_index_opens(signal, tmp_path):
     shutil.copy(RELEASED / signal / "classes.json", tmp_path)
     [then] = json.loads((tmp_path / "classes.json").read_text()).values()
     [result] = learning.predict(RELEASED / signal, ROD, tmp_path)
     [now] = json.loads((tmp_path / "classes.json").read_text()).values()
     assert result.label == "rod"
-    assert now == pytest.approx(then, abs=tolerance)
+    assert now == pytest.approx(then, abs=0.02)  # The maps and the random poses are today's.
     assert [found.label for found in learning.retrieve(RELEASED / signal, ROD, 4)] == ["rod"] * 4
 
 

@@ -5,11 +5,13 @@ pytest.importorskip("accelerate")
 
 import torch
 
+import geometry
 import learning
 from learning.data.augmentation import Augmentation
 from learning.data.cache import Cache
 from learning.data.maps import MapSettings, Needs
 from learning.data.samples import Preparation, Sample
+from learning.data.scanning import inputs_beside
 from learning.data.signals import MeshValues
 from learning.data.surface_images import SurfaceDrawing
 from learning.tasks import dense_examples
@@ -51,12 +53,17 @@ def test_a_fine_mesh_is_supervised_on_a_sample_of_its_labelled_faces(shape, egg,
 
 
 def test_a_texture_is_an_input(egg, tmp_path):
-    import geometry
-    from learning.data.scanning import inputs_beside
-
     path = tmp_path / "egg.glb"
     geometry.export_textured(path, geometry.flatten(egg(0)[0]))
     drawing = SurfaceDrawing(MapSettings(), Augmentation(), (), ("texture",))
     colours = drawing.read(Sample("egg", path, inputs=inputs_beside(path, ["texture"]))).inputs["texture"]
     assert (colours.on, colours.values.shape) == ("faces", (320, 3))
     assert colours.values.std() > 0.05
+
+
+@pytest.mark.parametrize("on", ["faces", "vertices"])
+def test_the_torch_lift_is_the_maps_lift(on):
+    toric = geometry.flatten(geometry.shapes.sphere(1))
+    image = torch.rand(2, 3, 4, 4, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+    expected = toric.lift(image[1].permute(1, 2, 0).numpy(), on)
+    np.testing.assert_allclose(learning.lift(image, toric, on)[1], expected, rtol=1e-5)

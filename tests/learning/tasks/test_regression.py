@@ -77,5 +77,5 @@ def test_subjects_on_one_template_are_told_apart_by_their_signals(small, tmp_pat
 
 
 def test_the_example_learns_its_target(tmp_path, capsys):
-    runpy.run_path(str(Path(__file__).parents[3] / "examples/own_signal.py"))["main"](tmp_path, steps=60)
+    runpy.run_path(str(Path(__file__).parents[3] / "examples/own_signal.py"))["main"](tmp_path, steps=40)
     assert float(capsys.readouterr().out.split()[-1]) > 0.9

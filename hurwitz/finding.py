@@ -19,11 +19,10 @@ MAX_POINTS = 200_000
 EFFORT = 1_000_000_000
 """Array entries that the search may visit before it gives up: about ten seconds."""
 
-_WIDTHS = (16, 128, 1024, 4096, 16384, 65536)
-"""Of the beams, in the order tried."""
+_QUICK_WIDTHS = (16, 128, 1024)
+"""These beams take less time than the other methods."""
 
-_QUICK_WIDTH = 1024
-"""Beams up to this width take less time than asking the characters whether a cover exists."""
+_SLOW_WIDTHS = (4096, 16384, 65536)
 
 
 def find(type: TypeLike, seed: int = 0, *, group: "GroupLike | None" = None) -> Gluing:
@@ -59,27 +58,41 @@ def find(type: TypeLike, seed: int = 0, *, group: "GroupLike | None" = None) -> 
     if all(len(partition) == 1 or partition[1] == 1 for partition in ramification.partitions):
         lengths = [partition[0] for partition in ramification.partitions]
         return single_cycles(lengths, ramification.degree, random.Random(seed))
-    return _by_beams(ramification, seed)
+    return _by_search(ramification, seed)
 
 
-def _by_beams(ramification: Ramification, seed: int) -> Gluing:
-    from hurwitz.enumeration.beam import beam_search
+def _by_search(ramification: Ramification, seed: int) -> Gluing:
+    """Try narrow beams, then chance, then the characters' verdict, then wide beams."""
+    from hurwitz.enumeration.chance import lucky_gluing
 
-    widths = [width for width in _WIDTHS if width * ramification.points * ramification.degree**2 <= EFFORT]
-    counted = None
-    for width in widths:
-        gluing, exhaustive = beam_search(ramification, width, seed)
-        if gluing:
-            return gluing
-        if not exhaustive and width == min(_QUICK_WIDTH, widths[-1]):
-            counted = count_if_quick(ramification)
-        if exhaustive or (counted and not counted.classes):
-            raise exceptional(ramification)
+    gluing = _by_beams(ramification, _QUICK_WIDTHS, seed) or lucky_gluing(ramification, seed)
+    if gluing:
+        return gluing
+    counted = count_if_quick(ramification)
+    if counted and not counted.classes:
+        raise exceptional(ramification)
+    if gluing := _by_beams(ramification, _SLOW_WIDTHS, seed):
+        return gluing
     if counted:
         raise TooLarge(
             f"{ramification} has {classes_text(counted)} of covers, but is too large to find one in"
         )
     raise TooLarge(f"{ramification} is too large to decide: no cover was found, and one may yet exist")
+
+
+def _by_beams(ramification: Ramification, widths: tuple[int, ...], seed: int) -> Gluing | None:
+    from hurwitz.enumeration.beam import beam_search
+    from hurwitz.enumeration.plan import is_searchable
+
+    for width in widths:
+        if not is_searchable(ramification) or width * ramification.points * ramification.degree**2 > EFFORT:
+            break
+        gluing, exhaustive = beam_search(ramification, width, seed)
+        if gluing:
+            return gluing
+        if exhaustive:
+            raise exceptional(ramification)
+    return None
 
 
 def exceptional(ramification: Ramification) -> NoCover:

@@ -17,14 +17,13 @@ import numpy as np
 from hurwitz.coercion import TypeLike, to_type_and_group
 from hurwitz.counting import counts
 from hurwitz.counting.characters import class_size, partition_count
-from hurwitz.enumeration import stacks
 from hurwitz.enumeration.automaton import Block
+from hurwitz.enumeration.chance import random_tuples
 from hurwitz.enumeration.classes import Enumeration, unpack
 from hurwitz.enumeration.plan import Plan, check_searchable
 from hurwitz.errors import InputError, TooLarge
 from hurwitz.finding import exceptional
 from hurwitz.gluing import Gluing
-from hurwitz.permutations import sheet_code, standard
 from hurwitz.ramification import Ramification
 
 if TYPE_CHECKING:
@@ -47,9 +46,6 @@ _FREE_EDGES = 10_000
 
 _RANKS_MADE_TOGETHER = 2048
 """To make this many consecutive classes costs little more than to make one."""
-
-_BATCH_IMAGES = 200_000
-"""Of one factor, in each batch of random tuples: they then stay in the processor's cache."""
 
 _SPARE_TRIES = 64
 """Added to the expected number of tries, so that a small job seldom needs a second batch."""
@@ -163,29 +159,7 @@ def _by_rejection(plan: Plan, bound: int, tries: int, rng: random.Random) -> Ite
     That meets a class in proportion to 1 / automorphisms, so it is kept in proportion to automorphisms.
     """
     generator = np.random.default_rng(rng.getrandbits(128))
-    batch = min(tries + _SPARE_TRIES, 1 + _BATCH_IMAGES // plan.type.degree)
-    for tuples in _random_tuples(plan, batch, generator):
+    for tuples in random_tuples(plan.partitions, tries + _SPARE_TRIES, generator):
         for gluing in map(Gluing, plan.restore(tuples).tolist()):
             if gluing.is_transitive and (bound == 1 or rng.randrange(bound) < gluing.automorphisms):
                 yield gluing
-
-
-def _random_tuples(plan: Plan, batch: int, generator: np.random.Generator) -> Iterator[stacks.Array]:
-    """From each batch of tries, the tuples with product one whose last factor has its cycle type."""
-    degree = plan.type.degree
-    *drawn, last_partition = plan.partitions
-    sheets = np.tile(np.arange(degree, dtype=sheet_code(degree)), (batch, 1))
-    first, *middle = (np.tile(np.array(standard(parts), sheets.dtype), (batch, 1, 1)) for parts in drawn)
-    wanted_lengths = np.repeat(last_partition, last_partition)[::-1]
-    while True:
-        factors = [first]
-        product = first[:, 0]
-        for factor in middle:
-            factors.append(stacks.relabel(factor, generator.permuted(sheets, axis=1)))
-            product = stacks.pick(factors[-1][:, 0], product)
-        # Counting fixed points is cheap, and rejects most.
-        likely = np.flatnonzero((product == sheets).sum(axis=1) == last_partition.count(1))
-        _, _, lengths = stacks.cycle_places(product[likely])
-        hits = likely[(np.sort(lengths, axis=1) == wanted_lengths).all(axis=1)]
-        last = stacks.invert(product[hits])[:, None]
-        yield np.concatenate([*(factor[hits] for factor in factors), last], axis=1)

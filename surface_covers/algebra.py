@@ -232,7 +232,8 @@ def _group_field(
         return None if as_json else "too large to identify"
     if as_json:
         return group.summary()
-    return str(group) if "order" in group.name else f"{group}, of order {group.order}"
+    says_its_order = group.holds_alternating or "order" in group.name
+    return str(group) if says_its_order else f"{group}, of order {group.order}"
 
 
 @click.command()

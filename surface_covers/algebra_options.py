@@ -61,10 +61,6 @@ def read_type(
     return ramification, group
 
 
-def parse_type(words: tuple[str, ...], degree: int | None) -> "hurwitz.Ramification":
-    return read_type(words, degree)[0]
-
-
 def read_covers(
     words: tuple[str, ...], degree: int | None, right_to_left: bool = False, complete: bool = False
 ) -> list["hurwitz.Gluing"]:

@@ -151,7 +151,7 @@ def _draw_vertices(axes: Axes, gluing: Gluing, stars: Stars, window: Floats) -> 
 def _number_sheets(axes: Axes, stars: Stars, window: Floats) -> None:
     box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "0.7", "linewidth": 0.5}
     for sheet, centre in enumerate(stars.centres(), 1):
-        for place in _repeated(np.array([[centre]]), stars, window).ravel():
+        for place in _repeated(np.array([[centre]]), stars, window).ravel().tolist():
             axes.text(
                 place.real, place.imag, str(sheet), size=8, ha="center", va="center", bbox=box, zorder=3
             )

@@ -70,7 +70,7 @@ def _area(stars: Stars) -> float:
     if stars.periods:
         return stars.periods[1].imag
     points = stars.rays.ravel()
-    return max(np.ptp(points.real) * np.ptp(points.imag), abs(points - points.mean()).max() ** 2)
+    return float(max(np.ptp(points.real) * np.ptp(points.imag), abs(points - points.mean()).max() ** 2))
 
 
 def _differences(points: Complexes, marks: Complexes, periods: tuple[complex, ...]) -> Complexes:

@@ -17,7 +17,7 @@ from geometry.modulus.charts import Charts, poisson_weights, rim_angles
 from hurwitz.errors import TooLarge
 
 MAX_UNKNOWNS = 1_500_000
-"""Discs times samples times the degree: about a minute, and a gigabyte."""
+"""Discs times samples times the degree. The memory is then about two gigabytes."""
 
 _MAX_ITERATIONS = 500
 
@@ -98,7 +98,7 @@ def harmonic_rims(charts: Charts, samples: int, tolerance: float) -> Complexes:
     system = LinearOperator((size, size), left_side, dtype=complex)
     rims, unfinished = bicgstab(system, constants, rtol=tolerance, maxiter=_MAX_ITERATIONS, M=coarse)
     if unfinished:
-        raise TooLarge("the harmonic map did not converge: the cover is too long and thin at these points")
+        raise TooLarge("the harmonic map did not converge: the cover's cycles are too long")
     return rims.reshape(count, samples, degree)
 
 

@@ -127,9 +127,9 @@ def _by_characters(ramification: Ramification, effort: float) -> Count:
 
 def _may_have_few_classes(ramification: Ramification) -> bool:
     """Were products random, the Hurwitz number would be 2 / d!^2 times the product of the classes' sizes."""
-    from hurwitz.enumeration.plan import MAX_DEGREE, MAX_POINTS
+    from hurwitz.enumeration.plan import is_searchable
 
-    if ramification.degree > MAX_DEGREE or ramification.points > MAX_POINTS:
+    if not is_searchable(ramification):
         return False
     sizes = sum(log(class_size(parts)) * times for parts, times in Counter(ramification.partitions).items())
     return log(2) + sizes - 2 * lgamma(ramification.degree + 1) < log(_FEW_CLASSES)

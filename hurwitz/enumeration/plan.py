@@ -54,9 +54,14 @@ class Plan:
         return whole
 
 
+def is_searchable(ramification: Ramification) -> bool:
+    """Whether a type is within the limits of every search."""
+    return ramification.degree <= MAX_DEGREE and ramification.points <= MAX_POINTS
+
+
 def check_searchable(ramification: Ramification) -> None:
-    """Refuse a type that is past the limits of every search."""
-    if ramification.degree > MAX_DEGREE or ramification.points > MAX_POINTS:
+    """Refuse a type that is not."""
+    if not is_searchable(ramification):
         raise TooLarge(f"too large to search: the limits are degree {MAX_DEGREE} and {MAX_POINTS} points")
 
 

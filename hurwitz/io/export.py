@@ -71,34 +71,20 @@ def _cached(permutation: Callable[[list[int]], str], code: str) -> Callable[[byt
     return lru_cache(_CACHED_TEXTS)(lambda packed: permutation(np.frombuffer(packed, code).tolist()))
 
 
+def _assignment(
+    suffixes: tuple[str, ...], permutation: Callable[[list[int]], str], opening: str, end: str
+) -> Format:
+    """A program that assigns a list of lists."""
+    return Format(suffixes, permutation, line="\n[{0}]", opening=opening, between=",", closing=f"\n]{end}\n")
+
+
 FORMATS = {
     "npy": Format((".npy",)),
     "jsonl": Format((".jsonl",), _compact, line='{{"gluing":[{0}],"automorphisms":{1}}}\n'),
     "text": Format((".txt",), format_permutation),
-    "gap": Format(
-        (".g", ".gap"),
-        format_permutation,
-        line="\n[{0}]",
-        opening="gluings := [",
-        between=",",
-        closing="\n];\n",
-    ),
-    "magma": Format(
-        (".magma", ".mgm"),
-        _magma,
-        line="\n[{0}]",
-        opening="S := Sym({0});\ngluings := [",
-        between=",",
-        closing="\n];\n",
-    ),
-    "sage": Format(
-        (".sage",),
-        _sage,
-        line="\n[{0}]",
-        opening="S = SymmetricGroup({0})\ngluings = [",
-        between=",",
-        closing="\n]\n",
-    ),
+    "gap": _assignment((".g", ".gap"), format_permutation, "gluings := [", end=";"),
+    "magma": _assignment((".magma", ".mgm"), _magma, "S := Sym({0});\ngluings := [", end=";"),
+    "sage": _assignment((".sage",), _sage, "S = SymmetricGroup({0})\ngluings = [", end=""),
     "matlab": Format(
         (".m",), _matlab, line="\n{{{0}}}", opening="gluings = {{", between=";", closing="\n};\n"
     ),

@@ -52,10 +52,13 @@ def _split(body: str) -> list[str]:
         if listed and not re.sub(_LISTED_TUPLE, "", listing).strip(" \t\n,;"):
             return [item[1:-1].strip() for item in listed]
     lines = [line.strip() for line in body.splitlines() if line.strip(" \t,;")]
-    whole_tuple = r"\(.*\)\s*[,;]\s*\(.*\)"
-    if unwrapped(body) == body and all(re.fullmatch(whole_tuple, line) for line in lines):
+    if unwrapped(body) == body and all(map(_is_whole_tuple, lines)):
         return lines or [body]
     return [unwrapped(body).strip()]
+
+
+def _is_whole_tuple(line: str) -> bool:
+    return line.startswith("(") and line.endswith(")") and bool(re.search(r"\)\s*[,;]\s*\(", line))
 
 
 def _one_tuple(body: str, degree: int | None, text: str) -> list[Permutation]:

@@ -1,5 +1,9 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import hurwitz
 from hurwitz import Gluing, InputError, Ramification
@@ -95,3 +99,26 @@ def test_simple_branch_points_give_hurwitz_s_formula(degree):
 def test_a_genus_that_is_too_low_is_refused():
     with pytest.raises(InputError, match="the least is 2"):
         hurwitz.to_type("[[2]^5]", genus=1)
+
+
+PIECES = [
+    *"()[]{}<>,;|!^. \n01239",
+    "(1,2)",
+    "[2,1]",
+    "Group(",
+    "Sym(3)",
+    "Id(S)",
+    "x:=",
+    "2T1-2_2",
+    "²",
+    "٣",
+]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join), st.none() | st.integers(1, 4))
+def test_any_text_is_read_or_refused_and_what_is_read_prints_back(text, degree):
+    for coerce in (hurwitz.to_type, hurwitz.to_gluing, hurwitz.to_gluing_or_type):
+        with suppress(InputError):
+            value = coerce(text, degree)
+            assert type(value).parse(str(value)) == value

@@ -40,3 +40,9 @@ def test_no_cover_is_not_too_large():
         hurwitz.find("[[2^15]^2,[14,16]]")
     with pytest.raises(hurwitz.TooLarge):
         hurwitz.find("[[2^2000]^2,[1999,2001]]")
+
+
+@pytest.mark.parametrize("ramification", ["[[1^3,2^20,57],[100],[1^20,80]]", "[[3^334],[1002],[2^501]]"])
+def test_a_long_cycle_is_met_by_chance_where_the_search_fails(ramification):
+    gluing = hurwitz.find(ramification)
+    assert gluing.is_valid and gluing.type == Ramification.parse(ramification)

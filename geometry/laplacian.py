@@ -24,5 +24,6 @@ def cotangent_matrix(mesh: Mesh) -> tuple[csr_array, Floats]:
 
 def eigenbasis(stiffness: csr_array, areas: Floats, count: int) -> tuple[Floats, Floats]:
     """The lowest eigenvalues (count,) and their functions (n, count), for a mesh of about unit area."""
-    start, mass = np.random.default_rng(0).random(len(areas)), diags_array(areas).tocsc()
+    start = np.random.default_rng(0).random(len(areas))
+    mass = diags_array(areas).tocsc()
     return scipy.sparse.linalg.eigsh(stiffness, count, mass, sigma=-1, v0=start, tol=1e-6)

@@ -10,6 +10,7 @@ MAX_SIZE = 8192
 
 
 def check_nodes(vertices: int, degree: int) -> None:
+    """Refuse a cover with `degree` copies of so many `vertices`, if that is past `MAX_NODES`."""
     if vertices * degree > MAX_NODES:
         raise TooLarge(
             f"{degree} copies of {vertices:,} vertices are past the limit of {MAX_NODES:,}; "
@@ -18,6 +19,7 @@ def check_nodes(vertices: int, degree: int) -> None:
 
 
 def check_size(size: int) -> None:
+    """Refuse an image with `size` samples a side, unless that is from 1 to `MAX_SIZE`."""
     if size < 1:
         raise InputError(f"an image needs at least one pixel a side, not {size}")
     if size > MAX_SIZE:

@@ -16,6 +16,12 @@ from geometry.surface import Surface
 LIMB_LENGTH = 0.07
 """The least length of a limb, on a surface of unit area. A human's head has 0.2, a finger 0.05."""
 
+LANDMARKS = 5
+"""So many far-apart vertices stand for the whole surface, in the average distance."""
+
+ADDED_PREFERENCE = 1e-6
+"""Distances count for this much inside caps and joins, so a point goes there only for want of other room."""
+
 
 @dataclass(frozen=True, eq=False)
 class Landscape:
@@ -25,26 +31,31 @@ class Landscape:
 
     @cached_property
     def graph(self) -> csr_array:
+        """(n, n) the edges' lengths."""
         mesh = self.surface.mesh
-        ends = mesh.tails.astype(np.int32), mesh.heads.astype(np.int32)
-        return csr_array((mesh.lengths / np.sqrt(mesh.areas.sum()), ends))
+        tails = mesh.tails.astype(np.int32)
+        heads = mesh.heads.astype(np.int32)
+        return csr_array((mesh.lengths / np.sqrt(mesh.areas.sum()), (tails, heads)))
 
     @cached_property
     def remoteness(self) -> Floats:
         """(n,) mean squared distance to a few far-apart vertices: average geodesic distance, cheaply."""
-        fields = [dijkstra(self.graph, indices=0)]
-        for _ in range(5):
-            fields.append(dijkstra(self.graph, indices=np.min(fields[1:] or fields, axis=0).argmax()))
-        return np.mean(np.square(fields[1:]), axis=0)
+        to_nearest = dijkstra(self.graph, indices=0)
+        distances = []
+        for _ in range(LANDMARKS):
+            distances.append(dijkstra(self.graph, indices=to_nearest.argmax()))
+            to_nearest = np.min(distances, axis=0)
+        return np.mean(np.square(distances), axis=0)
 
     @cached_property
     def _from_centre(self) -> tuple[Floats, Ints]:
+        """(n,) the distance from the least remote vertex, and (n,) each vertex's parent on the way there."""
         return dijkstra(self.graph, indices=self.remoteness.argmin(), return_predecessors=True)
 
     @cached_property
     def _preference(self) -> Floats:
         """(n,) 1 on the input's own surface, and almost 0 inside the caps that repair added."""
-        preference = np.full(len(self.surface.mesh.vertices), 1e-6)
+        preference = np.full(len(self.surface.mesh.vertices), ADDED_PREFERENCE)
         preference[self.surface.mesh.faces[self.surface.source_face >= 0]] = 1
         return preference
 
@@ -93,8 +104,12 @@ class Landscape:
 
 @njit(cache=True)
 def _prominence(height: Floats, descending: Ints, starts: Ints, neighbours: Ints) -> Floats:
-    """How far each peak rises above the pass to a higher one; zero for other vertices."""
-    peak, prominence = np.full(len(height), -1), np.zeros(len(height))
+    """How far each peak rises above the pass to a higher one; zero for other vertices.
+
+    The level falls, and the islands above it merge; `peak` is a union-find forest whose roots are their tops.
+    """
+    peak = np.full(len(height), -1)
+    prominence = np.zeros(len(height))
     for vertex in descending:
         peak[vertex] = vertex
         for other in neighbours[starts[vertex] : starts[vertex + 1]]:
@@ -105,7 +120,8 @@ def _prominence(height: Floats, descending: Ints, starts: Ints, neighbours: Ints
                 other = peak[other]
             own = peak[vertex]
             if own != other:
-                higher, lower = (own, other) if height[own] > height[other] else (other, own)
+                higher = own if height[own] > height[other] else other
+                lower = other if higher == own else own
                 peak[lower] = peak[vertex] = higher
                 prominence[lower] = height[lower] - height[vertex]
     prominence[peak[descending[-1]]] = height[descending[0]]

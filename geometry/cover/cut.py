@@ -41,6 +41,10 @@ class Disk:
         """(b,) the surface vertex of each rim slot. The first is the base point."""
         return self.vertex[self.inner :]
 
+    def ends(self, edges: Ints) -> tuple[Ints, Ints]:
+        """The slots that these half-edges leave, and those that they reach."""
+        return self.faces.ravel()[edges], np.roll(self.faces, -1, axis=1).ravel()[edges]
+
     def corners(self, points: Complexes) -> Floats:
         """(d, m, 3, 2) the corners of every copy of every face, from the slots' positions (d, slots)."""
         return points.take(self.faces, axis=1)[..., None].view(float)
@@ -71,6 +75,7 @@ def cut(mesh: Mesh, points: Ints, parent: Ints) -> Disk:
     met = []
     passed = []
     edges = []
+    # The walk starts by arriving at the base point, along one of the tree's edges there.
     edge = mesh.twins[np.argmax(descends & (parent[mesh.tails] < 0))]
     for slot in range(len(inner), len(inner) + severed.sum()):
         vertex = int(mesh.heads[edge])

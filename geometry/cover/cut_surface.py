@@ -6,7 +6,7 @@ from functools import cached_property
 from geometry.arrays import Ints
 from geometry.cover.cut import Disk
 from geometry.cover.glue import glue
-from geometry.flattening.dissect import leaf_patches
+from geometry.flattening.solver.dissect import leaf_patches
 from geometry.flattening.tutte import TutteSystem, tutte_system
 from geometry.mesh import Mesh
 from hurwitz import Gluing

@@ -40,10 +40,13 @@ class Cover:
     @cached_property
     def twins(self) -> Ints:
         """(d, 3m) the opposite of each half-edge 3m*s + h; only a cut edge changes sheet."""
-        base, rim = self.mesh.twins, self.disk.rim_edges
+        base = self.mesh.twins
+        rim = self.disk.rim_edges
         twins = np.arange(self.gluing.degree, dtype=np.int32)[:, None] * len(base) + base.astype(np.int32)
         copies = attachments(self.gluing)
-        here, there = (self.disk.passed[self.disk.faces.flat[h] - self.disk.inner] for h in (rim, base[rim]))
+        # Across the cut lies the sheet that is sewn to the same copy of the tree.
+        here = self.disk.passed[self.disk.faces.flat[rim] - self.disk.inner]
+        there = self.disk.passed[self.disk.faces.flat[base[rim]] - self.disk.inner]
         sheets = np.argsort(copies, axis=1)[there[:, None], copies[here]]
         twins[:, rim] = sheets.T * len(base) + base[rim]
         return twins
@@ -66,9 +69,11 @@ def meetings(copies: Ints) -> Ints:
 
     Two copies meet where a sheet passes from one to the other; `copies` are the `attachments`.
     """
-    rows, leaders = np.arange(len(copies))[:, None], np.tile(np.arange(copies.shape[1]), (len(copies), 1))
+    rows = np.arange(len(copies))[:, None]
+    leaders = np.tile(np.arange(copies.shape[1]), (len(copies), 1))
     successors = np.empty_like(copies)
     successors[rows, copies] = np.roll(copies, -1, axis=0)
+    # Each round doubles the stretch of a cycle whose least copy is known.
     for _ in range(copies.shape[1].bit_length()):
         leaders = np.minimum(leaders, leaders[rows, successors])
         successors = successors[rows, successors]
@@ -77,7 +82,8 @@ def meetings(copies: Ints) -> Ints:
 
 def glue(mesh: Mesh, disk: Disk, gluing: Gluing) -> Cover:
     """Glue by any tuple of permutations. Unless their product is one, the base point branches too."""
-    degree, attached = gluing.degree, attachments(gluing)
+    degree = gluing.degree
+    attached = attachments(gluing)
     copies = attached[disk.passed]
     for vertex, leader in zip([*disk.branch_points, disk.rim[0]], meetings(attached), strict=True):
         wedges = disk.rim == vertex

@@ -1,4 +1,4 @@
-"""How the loops of the progressive mesh and of the balanced map are compiled.
+"""How the flattening's inner loops are compiled.
 
 They pass tuples of many arrays and allocate nothing. Counting references to those arrays, or copying the
 tuples for a call, would cost more than the work itself; so nothing is counted, and helpers are inlined.

@@ -38,14 +38,17 @@ def rim_shifts(cover: Cover) -> Complexes:
 @lru_cache(maxsize=256)
 def _one_form(gluing: Gluing) -> Complexes:
     """(k, d) both forms as one complex number an edge. They sum to zero round each sheet."""
-    degree, leaders = gluing.degree, meetings(attachments(gluing)).tolist()
+    degree = gluing.degree
+    leaders = meetings(attachments(gluing)).tolist()
     sheets = np.argsort(attachments(gluing), axis=1).tolist()
     edges = [(g, t) for g in range(gluing.points) for t in range(degree)]
     tree = _spanning_tree({(g, t): (t, (g + 1) * degree + leaders[g][t]) for g, t in edges})
     sides = {(g, t): (sheets[g][t], sheets[g + 1][t]) for g, t in edges if (g, t) not in tree}
     cotree = _spanning_tree(sides)
 
-    form, excess = np.zeros((gluing.points, degree), complex), [0j] * degree
+    # Two edges are in neither tree. They get the periods, and the cotree's edges then close each sheet.
+    form = np.zeros((gluing.points, degree), complex)
+    excess = [0j] * degree
 
     def assign(edge: tuple[int, int], value: complex) -> None:
         form[edge] = value
@@ -65,7 +68,9 @@ def _spanning_tree(edges: Edges) -> dict[tuple[int, int], int]:
     for edge, (first, second) in edges.items():
         incident.setdefault(first, []).append((edge, second))
         incident.setdefault(second, []).append((edge, first))
-    tree, queue, seen = {}, [0], {0}
+    tree = {}
+    queue = [0]
+    seen = {0}
     for vertex in queue:
         for edge, other in incident[vertex]:
             if other not in seen:

@@ -11,16 +11,24 @@ import numpy as np
 
 from geometry.arrays import Complexes, Floats, Ints, sums
 from geometry.cover.glue import Cover
-from geometry.flattening.cholesky import Pattern, analyse
-from geometry.flattening.dissect import elimination_blocks
 from geometry.flattening.periods import rim_shifts
+from geometry.flattening.solver import cholesky
+from geometry.flattening.solver.dissect import elimination_blocks
+from geometry.flattening.solver.pattern import Pattern, analyse
 from geometry.laplacian import half_cotangents
 
 NEGATIVE_WEIGHT = 0.01
 """What the paper's code puts in place of a cotangent weight that is not positive."""
 
+ZERO_WEIGHT = 1e-9
+"""The diagonal of a rectangle has a weight of zero, which rounding must not make positive."""
+
 LARGEST_WEIGHT = 1e7
 """Beyond this, a sliver's weight would round its neighbours' weights away."""
+
+MOST_REDUCTIONS = 100
+TIE = 1e-9
+"""Gauss's reduction leaves a basis alone if only rounding could improve it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +51,21 @@ class TutteSystem:
     pattern: Pattern
 
     def solve(self, weights: Floats) -> Complexes:
-        """(d, slots) the positions for weights (e,) or (d, e), on the lattice basis that shears least."""
+        """(d, slots) the positions for weights (e,) or (d, e), on the lattice basis that shears least.
+
+        Each node i satisfies: the sum over its edges of w_ij (x_j + jump_ij - x_i) is zero.
+        """
         weights = np.broadcast_to(weights, (len(self.shifts), len(self.sides))).ravel()
-        size, seam = self.cover.size, np.flatnonzero(self.jumps)
+        size = self.cover.size
+        seam = np.flatnonzero(self.jumps)
         degrees = sums(self.tails, weights, size) + sums(self.heads, weights, size)
-        tails, heads, jumps = self.tails[seam], self.heads[seam], self.jumps[seam]
+        tails = self.tails[seam]
+        heads = self.heads[seam]
+        jumps = self.jumps[seam]
         load = np.zeros(size, complex)
         np.add.at(load, tails, weights[seam] * jumps)
         np.subtract.at(load, heads, weights[seam] * jumps)
-        nodes = self.pattern.solve(weights, degrees, load)
+        nodes = cholesky.solve(self.pattern, weights, degrees, load)
 
         # For a harmonic map, the Dirichlet form and the area are both sums along the seams.
         flux = weights[seam] * (nodes[heads] - nodes[tails] + jumps)
@@ -66,7 +80,7 @@ class TutteSystem:
         """(e,) the weights of the paper's map."""
         halves = half_cotangents(self.cover.mesh).ravel()
         weights = halves[self.sides] + halves[self.cover.mesh.twins[self.sides]]
-        return np.where(weights > 1e-9, np.minimum(weights, LARGEST_WEIGHT), NEGATIVE_WEIGHT)
+        return np.where(weights > ZERO_WEIGHT, np.minimum(weights, LARGEST_WEIGHT), NEGATIVE_WEIGHT)
 
     def harmonic(self) -> Complexes:
         """(d, slots) the paper's map."""
@@ -75,16 +89,17 @@ class TutteSystem:
 
 def tutte_system(cover: Cover, leaves: Ints) -> TutteSystem:
     """Prepare to flatten a genus-1 cover; `leaves` are the disk's `leaf_patches`."""
-    twins, slots = cover.mesh.twins, cover.disk.faces.ravel()
+    twins = cover.mesh.twins
     sides = np.flatnonzero(twins > np.arange(len(twins)))
     sides = sides[np.argsort(leaves[sides // 3], kind="stable")]  # Neighbours in the factor stay together.
-    ends = slots[sides], np.roll(cover.disk.faces, -1, axis=1).ravel()[sides]
-    tails, heads = (cover.nodes.take(end, axis=1).ravel() for end in ends)
+    tail_slots, head_slots = cover.disk.ends(sides)
+    tails = cover.nodes.take(tail_slots, axis=1).ravel()
+    heads = cover.nodes.take(head_slots, axis=1).ravel()
     shifts = np.zeros(cover.nodes.shape, complex)
     shifts[:, cover.disk.inner :] = rim_shifts(cover)
     jumps = np.zeros((len(shifts), len(sides)), complex)
-    near = np.maximum(*ends) >= cover.disk.inner
-    jumps[:, near] = shifts[:, ends[1][near]] - shifts[:, ends[0][near]]
+    at_rim = np.maximum(tail_slots, head_slots) >= cover.disk.inner
+    jumps[:, at_rim] = shifts[:, head_slots[at_rim]] - shifts[:, tail_slots[at_rim]]
     pattern = analyse(tails, heads, elimination_blocks(cover, leaves))
     return TutteSystem(cover, sides, tails, heads, shifts, jumps.ravel(), pattern)
 
@@ -92,11 +107,11 @@ def tutte_system(cover: Cover, leaves: Ints) -> TutteSystem:
 def reduced_basis(gram: Floats, orientation: float) -> Floats:
     """The integer matrix U of determinant `orientation` that minimises the trace of U' gram U (Gauss)."""
     basis = np.diag([1.0, orientation])
-    for _ in range(100):
+    for _ in range(MOST_REDUCTIONS):
         (first, mixed), (_, second) = basis.T @ gram @ basis
-        if first > second * (1 + 1e-9):
+        if first > second * (1 + TIE):
             basis = basis @ [[0, -1], [1, 0]]
-        elif abs(mixed) > first * (0.5 + 1e-9):
+        elif abs(mixed) > first * (0.5 + TIE):
             basis = basis @ [[1, -np.rint(mixed / first)], [0, 1]]
         else:
             break
@@ -104,4 +119,5 @@ def reduced_basis(gram: Floats, orientation: float) -> Floats:
 
 
 def _pairs(points: Complexes) -> Floats:
+    """(p, 2) the real and imaginary parts."""
     return points.view(float).reshape(-1, 2)

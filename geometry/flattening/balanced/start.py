@@ -70,9 +70,7 @@ def coarseness(surface: CutSurface, added: Bools, sharpness: Floats) -> float:
 
 def _open_embedding(system: TutteSystem) -> Complexes | None:
     """(d, slots) a Tutte embedding in which no triangle has shrunk to rounding noise, if one is found."""
-    faces = system.cover.disk.faces
-    tails = faces.ravel()[system.sides]
-    heads = np.roll(faces, -1, axis=1).ravel()[system.sides]
+    tails, heads = system.cover.disk.ends(system.sides)
     halves = _gentle_half_cotangents(system.cover.mesh).ravel()
     weights = np.maximum(halves[system.sides] + halves[system.cover.mesh.twins[system.sides]], LEAST_WEIGHT)
     for _ in range(MOST_SOLVES):

@@ -15,7 +15,8 @@ from geometry.cover.branch_points import Landscape
 from geometry.cover.defaults import measured_types, rank_gluings
 from geometry.cover.gluings import shortlist
 from geometry.distortion import image_areas
-from geometry.flattening.cholesky import analyse
+from geometry.flattening.solver.cholesky import solve
+from geometry.flattening.solver.pattern import analyse
 from geometry.flattening.tutte import reduced_basis
 from hurwitz.errors import InputError, TooLarge
 from tests.geometry.strategies import generators, hard_shapes, spheres, toric_gluings
@@ -103,7 +104,7 @@ def test_the_solver_is_right_for_any_graph_and_blocks(generator, size, block_cou
     load = generator.normal(size=(size, 2)) @ [1, 1j]
     load -= load.mean()
     pattern = analyse(tails, heads, generator.integers(0, block_count, size))
-    assert np.allclose(matrix @ pattern.solve(weights, matrix.diagonal().copy(), load), load, atol=1e-10)
+    assert np.allclose(matrix @ solve(pattern, weights, matrix.diagonal().copy(), load), load, atol=1e-10)
 
 
 @given(generators, st.sampled_from([-1, 1]))

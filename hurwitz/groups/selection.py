@@ -16,7 +16,7 @@ from hurwitz.coercion import TypeLike, to_type
 from hurwitz.counting.counts import count_if_quick
 from hurwitz.enumeration import stacks
 from hurwitz.enumeration.automaton import Block
-from hurwitz.enumeration.classes import blocks
+from hurwitz.enumeration.classes import blocks, count_within
 from hurwitz.enumeration.stacks import Array
 from hurwitz.errors import InputError, NoCover, TooLarge
 from hurwitz.finding import find
@@ -151,13 +151,12 @@ class _Selection:
         return found
 
     def classes(self) -> Array:
-        most = most_classes(self.type)
-        found = [np.empty((0, self.type.points, self.type.degree), self.dtype)]
-        for block in self.blocks():
-            found.append(block.permutations)
-            if sum(map(len, found)) > most:
-                raise TooLarge(f"{self.type} has more than {most:,} classes with the group {self.wanted}")
-        return np.concatenate(found)
+        if self.is_common:
+            count_within(
+                self.type, most_classes(self.type), f"held while those with {self.wanted} are picked out"
+            )
+        empty = np.empty((0, self.type.points, self.type.degree), self.dtype)
+        return np.concatenate([empty, *(block.permutations for block in self.blocks())])
 
     def blocks(self) -> Iterator[Block]:
         """The classes, in blocks that are not empty."""

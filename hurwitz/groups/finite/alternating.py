@@ -5,7 +5,7 @@ Jordan's theorem. About one element of A_d or S_d in log2(d) has such a cycle, s
 """
 
 import random
-from functools import lru_cache
+from functools import lru_cache, reduce
 from math import isqrt
 
 import numpy as np
@@ -20,6 +20,9 @@ _SMALL_WITNESSES = {4: [3], 5: [3], 6: [5, 3], 7: [5]}
 _TRIES = 100
 _TRIES_PER_GENERATOR = 20
 """Many generators take longer to mix. A group that is missed costs time, and is never misnamed."""
+
+_MAX_GENERATORS = 30
+"""More are replaced by this many products of a random half, which nearly always generate the same group."""
 
 _BATCH_ENTRIES = 160
 """Elements are tested together until they have this many images, since each test has a fixed cost."""
@@ -58,9 +61,13 @@ def _search(tuples: Array) -> Array:
     witnesses = _witness_lengths(degree)
     seen = np.zeros((len(witnesses), rows), bool)
     unproved = np.arange(rows)
-    slots = [np.ascontiguousarray(tuples[:, point]) for point in range(points)] * 2
     rng = random.Random(0)
-    tries = _TRIES + _TRIES_PER_GENERATOR * points
+    generators = [np.ascontiguousarray(tuples[:, point]) for point in range(points)]
+    if points > _MAX_GENERATORS:
+        halves = [rng.sample(generators, points // 2) for _ in range(_MAX_GENERATORS)]
+        generators = [reduce(stacks.pick, half) for half in halves]
+    slots = generators * 2
+    tries = _TRIES + _TRIES_PER_GENERATOR * len(generators)
     while tries > 0 and len(unproved):
         batch = []
         for _ in range(1 + _BATCH_ENTRIES // (len(unproved) * degree)):

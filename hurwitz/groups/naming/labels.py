@@ -38,7 +38,9 @@ def label(group: Group) -> str | None:
 
 def transitive_group(degree: int, number: int) -> Group:
     """The group with a label, on the same sheets as GAP's `TransitiveGroup(degree, number)`."""
-    if not 1 <= degree <= MAX_LABELLED_DEGREE:
+    if degree < 1:
+        raise InputError("a group's degree is at least 1")
+    if degree > MAX_LABELLED_DEGREE:
         raise InputError(
             f"labels go up to degree {MAX_LABELLED_DEGREE}: give generators of {degree}T{number}"
         )

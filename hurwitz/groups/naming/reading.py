@@ -74,7 +74,7 @@ _SPELLINGS = [
 
 _FAMILIES = {"S": "S", "G": "G", "SIGMA": "Sigma", "GAMMA": "Gamma"}
 _NUMBER = r"(\d{1,9})"
-_CLASS_NAME = re.compile(r"(\d+[A-Z]+)(?:\^(\d{1,3}))?")
+_CLASS_NAME = re.compile(r"(\d+[A-Z]+)(?:\^([1-9]\d?))?")
 
 
 def to_group(group: GroupLike, degree: int | None = None) -> Group:
@@ -137,11 +137,16 @@ def to_classes(group: Group, classes: ClassesLike) -> list[ConjugacyClass]:
 
 
 def _class_names(text: str) -> list[str] | None:
-    """The names in a text such as "2A^2, 3A, 5A", or None if it is not a list of names."""
+    """The names in a text such as "2A^2, 3A, 5A", or None if it holds permutations."""
     words = re.findall(r"[^\s,;()\[\]]+", text.upper())
     matches = [match for word in words if (match := _CLASS_NAME.fullmatch(word))]
-    if len(matches) < len(words):
+    if not matches and re.search(r"[(\[]", text):
         return None
+    if not matches or len(matches) < len(words):
+        raise InputError(
+            f"cannot read {excerpt(text)}: give up to 60 classes, all by name as in 2A^3,7B, "
+            "or all by an element as in (1,2),(1,2,3),(2,3)"
+        )
     return [match[1] for match in matches for _ in range(int(match[2] or 1))]
 
 
@@ -173,7 +178,9 @@ def _named(text: str, degree: int | None) -> Group | None:
             return _natural(label)
     if natural or labels:
         return natural or _natural(labels[0])
-    if re.fullmatch(r"[A-Z][\w:.^]*(\([\d,]*\)[\w:.]*)?", name) and not name.startswith(("GROUP", "ID")):
+    if re.fullmatch(r"(?:[A-Z]|\d+:)[\w:.^]*(\([\d,]*\)[\w:.]*)?", name) and not name.startswith(
+        ("GROUP", "ID")
+    ):
         raise InputError(
             f"{excerpt(text)} is not a known group: give a name such as A5, M11 or PSL(2,7), "
             "a label such as 8T37, or generators"

@@ -54,6 +54,11 @@ def test_no_cover_with_the_group(group):
             function("[[1,7],[1^2,3^2]^2]", group)
 
 
+def test_a_common_group_in_a_huge_type_is_refused_by_its_count():
+    with pytest.raises(hurwitz.TooLarge, match="classes, and at most"):
+        hurwitz.braid_orbits("[[1^10,5]^8]", "A15")
+
+
 def test_a_group_that_cannot_be_a_monodromy_group_is_refused():
     with pytest.raises(InputError, match="not transitive"):
         find_with_group("[[1,5]^3]", "(1,2,3,4,5)")

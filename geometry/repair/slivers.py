@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from geometry.arrays import Bools, Floats
+from geometry.arrays import Bools, Floats, Ints
 from geometry.mesh import Mesh
 from geometry.repair.draft import Draft
 from geometry.repair.findings import Findings
@@ -15,6 +15,9 @@ FLATNESS = 1e-7
 
 FLIP_ROUNDS = 8
 """Each round mends the outermost of a row of degenerate faces. Longer rows are moved aside instead."""
+
+NEEDLE = 10 * FLATNESS
+"""A side that is shorter than this share of the longest leaves its face all but degenerate."""
 
 NUDGES = np.geomspace(1e-4, 0.3, 30)
 """How far a corner is moved, round by round, as a share of its face's longest side."""
@@ -57,6 +60,8 @@ def move_aside(draft: Draft, movable: Bools | None = None) -> Draft:
     random = np.random.default_rng(0)
     for nudge in NUDGES:
         bad = np.flatnonzero(degenerate(draft))
+        if movable is not None:
+            bad = bad[~_needles(draft, bad, movable)]
         if not len(bad):
             return draft
         sides = draft.lengths.reshape(-1, 3)[bad]
@@ -74,3 +79,11 @@ def move_aside(draft: Draft, movable: Bools | None = None) -> Draft:
     raise InputError(
         f"{len(bad):,} faces have no area, and their coordinates are too coarse to give them one"
     )
+
+
+def _needles(draft: Draft, faces: Ints, movable: Bools) -> Bools:
+    """Which of these faces have some area, and a fixed side too short for any move to give them much more."""
+    sides = draft.lengths.reshape(-1, 3)[faces]
+    fixed = ~movable[draft.faces[faces]]
+    short = sides < NEEDLE * sides.max(axis=1, keepdims=True)
+    return (short & fixed & np.roll(fixed, -1, axis=1)).any(axis=1) & (draft.areas[faces] > 0)

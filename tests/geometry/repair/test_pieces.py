@@ -141,3 +141,11 @@ def test_a_simplified_surface_lifts_between_its_vertices(check_surface):
     assert np.linalg.norm(toric.to_vertices(image) - fine.vertices, axis=1).max() < spacing / 5
     assert np.linalg.norm(toric.to_faces(image) - fine.centres, axis=1).max() < spacing / 5
     assert toric.shown().all()
+
+
+def test_a_speck_far_away_is_joined():
+    mesh, of_face, _ = assembly((BALL.vertices, BALL.faces), (1e-7 * np.eye(3) + 50, [[0, 1, 2]]))
+    toric = geometry.flatten(mesh)
+    assert toric.starved_share == 0 and np.array_equal(
+        toric.surface.face_piece[toric.surface.face_of], of_face
+    )

@@ -9,10 +9,11 @@ from scipy.sparse import csr_array
 from geometry.arrays import Bools, Floats, Ints, sums
 from geometry.distortion import Distortion, image_areas, measure
 from geometry.image import draw
-from geometry.image.lift import input_lift, point_lift
+from geometry.image.lift import input_lift, point_lift, with_own_pixels
 from geometry.image.locate import locate
 from geometry.image.mixing import averaging, transfer
 from geometry.image.raster import Raster, rasterise
+from geometry.image.specks import with_every_piece
 from geometry.limits import check_size
 from geometry.mesh import Mesh
 from geometry.surface import Surface
@@ -70,9 +71,11 @@ class SurfaceMap:
         Returns:
             Each pixel's `face` (size, size) and barycentric `weights` (size, size, 3).
         """
-        raster = self._last_raster.get(size) or rasterise(self.uv, size, self.periodic)
-        self._last_raster.clear()
-        self._last_raster[size] = raster
+        raster = self._last_raster.get(size)
+        if raster is None:
+            raster = with_every_piece(rasterise(self.uv, size, self.periodic), self.surface, self.uv)
+            self._last_raster.clear()
+            self._last_raster[size] = raster
         return raster
 
     def mask(self, size: int = 512) -> Bools:
@@ -148,7 +151,10 @@ class SurfaceMap:
             (count, ...) values in the input's order, of the image's type.
         """
         pixels, size = as_pixels(image)
-        return transfer(self.lift_matrix(size, on, weighting=weighting), pixels)
+        matrix = self.lift_matrix(size, on, weighting=weighting)
+        if weighting == "sharp" and on != "vertices" and not np.issubdtype(pixels.dtype, np.inexact):
+            matrix = with_own_pixels(self, matrix, on, size)
+        return transfer(matrix, pixels)
 
     def to_vertices(self, image: ArrayLike, *, weighting: str = "sharp") -> NDArray:
         """`lift` an `image`, with that `weighting`, to the input's vertices."""

@@ -96,6 +96,20 @@ def _face_lift(layout: "SurfaceMap", size: int, weighting: str) -> csr_array:
     return averaging(owners, surface.mesh.areas[faces], surface.count("faces")) @ centres
 
 
+def with_own_pixels(layout: "SurfaceMap", lift: csr_array, on: str, size: int) -> csr_array:
+    """Votes for the labels of "faces" or "polygons": one for each pixel that shows it, and half for the lift.
+
+    A sliver's centre lies among its neighbours' pixels, but any pixel of its own has its true label.
+    """
+    surface = layout.surface
+    if isinstance(surface, CoarseSurface):
+        return lift
+    source = surface.source_face[layout.raster(size).face.ravel()]
+    pixels = np.flatnonzero(source >= 0)
+    owners = source[pixels] if on == "faces" else surface.polygon[source[pixels]]
+    return csr_array((np.ones(len(pixels)), (owners, pixels)), shape=lift.shape) + lift / 2
+
+
 def point_lift(layout: "SurfaceMap", faces: Ints, shares: Floats, size: int, weighting: str) -> csr_array:
     """(p, pixels): lifts to the points with the barycentric `shares` (p, 3) in `faces` (p,) of the mesh."""
     if _is_sharp(weighting):

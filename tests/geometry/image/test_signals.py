@@ -125,3 +125,9 @@ def test_the_sharp_lift_beats_the_mean_by_area(toric):
     assert sharp.mean() < 0.8 * area.mean() and sharp.max() < area.max()
     with pytest.raises(InputError, match="choose sharp or area"):
         toric.lift_matrix(8, weighting="best")
+
+
+def test_every_face_with_a_pixel_gets_its_own_label_back(toric):
+    labels = np.arange(len(toric.mesh.faces))
+    image = toric.to_image(labels, 48, "faces")
+    assert np.array_equal(toric.to_faces(image) == labels, np.isin(labels, image))

@@ -143,6 +143,14 @@ def test_a_simplified_surface_lifts_between_its_vertices(check_surface):
     assert toric.shown().all()
 
 
+def test_pieces_smaller_than_a_pixel_keep_their_labels():
+    specks = [box([1e-3] * 3, centre) for centre in np.random.default_rng(0).normal(size=(60, 3))]
+    mesh, of_face, of_vertex = assembly((BALL.vertices, BALL.faces), *specks)
+    toric = geometry.flatten(mesh)
+    assert np.array_equal(toric.to_faces(toric.to_image(of_face, 128, "faces")), of_face)
+    assert np.array_equal(toric.to_vertices(toric.to_image(of_vertex, 128)), of_vertex)
+
+
 def test_a_speck_far_away_is_joined():
     mesh, of_face, _ = assembly((BALL.vertices, BALL.faces), (1e-7 * np.eye(3) + 50, [[0, 1, 2]]))
     toric = geometry.flatten(mesh)

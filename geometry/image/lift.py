@@ -24,8 +24,9 @@ from geometry.distortion import image_areas, singular_values
 from geometry.image.mixing import averaging, mixture
 from geometry.image.raster import spreads
 from geometry.laplacian import half_cotangents
+from geometry.repair.graphs import face_components
 from geometry.repair.nearest import nearest_vertices
-from geometry.surface import CoarseSurface
+from geometry.surface import CoarseSurface, Surface
 from hurwitz.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,6 +48,9 @@ NEGLIGIBLE = 1e-4
 
 ADDED_TRUST = 1e-3
 """Under the sharp weighting, a pixel on a cap or a join counts this much beside one on the input."""
+
+SMALL_CAP = 0.01
+"""But a cap with under this share of the area, as at a handle, is near its rim all over, and counts."""
 
 LEAST_AREA = 1e-100
 """A copy with less area is rounding noise, but still comes before one that has no pixel of its piece."""
@@ -183,7 +187,7 @@ def _sample(layout: "SurfaceMap", copies: Copies, size: int) -> csr_array:
     surface = layout.surface
     pixels, shares = bilinear(copies.places, size, layout.periodic)
     if copies.areas is None and surface.added.any():
-        shares *= np.where(surface.added, ADDED_TRUST, 1)[layout.raster(size).face.ravel()[pixels]]
+        shares *= _trust(surface)[layout.raster(size).face.ravel()[pixels]]
     if surface.face_piece.any():
         pixels, shares = _within_pieces(layout, copies, pixels, shares, size)
     trust = shares @ np.ones(4)
@@ -198,6 +202,15 @@ def _sample(layout: "SurfaceMap", copies: Copies, size: int) -> csr_array:
     else:
         weights = trust * np.maximum(copies.areas, LEAST_AREA)
     return averaging(point, weights, len(copies.positions)) @ mixture(pixels, shares, size * size)
+
+
+def _trust(surface: Surface) -> Floats:
+    """(m,) how much a pixel on each face counts under the sharp weighting."""
+    mesh = surface.mesh
+    added = np.repeat(surface.added, 3)
+    patch = face_components(np.where(added & added[mesh.twins], mesh.twins, -1))
+    large = sums(patch, mesh.areas) > SMALL_CAP * surface.input_areas.sum()
+    return np.where(surface.joins | (surface.added & large[patch]), ADDED_TRUST, 1)
 
 
 def _within_pieces(

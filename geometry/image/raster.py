@@ -12,6 +12,9 @@ from hurwitz.errors import InputError
 SLACK = 1e-7
 """In pixels: how far outside a triangle a centre may lie, so that rounding leaves no crack."""
 
+NARROW = 8
+"""In a bounding box no wider than this, trying every pixel is faster than finding where each row ends."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Raster:
@@ -73,7 +76,19 @@ def _scan(uv: Floats, periodic: bool, face: Ints, weights: Floats) -> None:
             for y in range(low, high + 1):
                 i = y % size
                 j = first_column
-                for x in range(left, right + 1):
+                first = left
+                last = right
+                if right - left > NARROW:
+                    # Along a row each weight is linear in x, and only where none is negative can a pixel be.
+                    b = -(y - ya) * (xc - xa) * scale
+                    c = (y - ya) * (xb - xa) * scale
+                    b_slope = (yc - ya) * scale
+                    c_slope = (ya - yb) * scale
+                    first, last = _clip(first, last, xa, b + slack, b_slope)
+                    first, last = _clip(first, last, xa, c + slack, c_slope)
+                    first, last = _clip(first, last, xa, 1 - b - c + slack, -b_slope - c_slope)
+                    j = first % size
+                for x in range(first, last + 1):
                     b = ((x - xa) * (yc - ya) - (y - ya) * (xc - xa)) * scale
                     c = ((y - ya) * (xb - xa) - (x - xa) * (yb - ya)) * scale
                     least = min(1 - b - c, b, c)
@@ -95,6 +110,15 @@ def _span(a: float, b: float, c: float, size: int, periodic: bool) -> tuple[int,
     first = int(np.ceil(min(a, b, c) - SLACK))
     last = int(np.floor(max(a, b, c) + SLACK))
     return (first, last) if periodic else (max(first, 0), min(last, size - 1))
+
+
+@njit(cache=True, inline="always", error_model="numpy")
+def _clip(first: int, last: int, origin: float, value: float, slope: float) -> tuple[int, int]:
+    """The part of a row where value + slope (x - origin) >= 0, and up to a pixel more."""
+    if slope == 0:
+        return first, last
+    crossing = min(max(origin - value / slope, first), last)
+    return (int(np.floor(crossing)), last) if slope > 0 else (first, int(np.ceil(crossing)))
 
 
 def spreads(raster: Raster, corners: Floats, pixels: Ints, shares: Floats, points: Floats) -> Floats:

@@ -36,7 +36,8 @@ def test_lifting_is_the_area_weighted_mean_of_samples_at_the_copies_centres(tori
         return np.cos(2 * np.pi * u) + 2 * np.sin(2 * np.pi * v)
 
     v, u = (np.indices((512, 512)) + 0.5) / 512
-    areas, samples = np.abs(image_areas(toric.uv)), wave(*np.moveaxis(toric.uv.mean(axis=2), -1, 0))
+    areas = np.abs(image_areas(toric.uv))
+    samples = wave(*np.moveaxis(toric.uv.mean(axis=2), -1, 0))
     assert np.allclose(
         toric.to_faces(wave(u, v), weighting="area"), np.average(samples, axis=0, weights=areas), atol=1e-4
     )

@@ -29,7 +29,8 @@ def slice_off(vertices, faces, random):
 
 
 def flips(vertices, faces, random):
-    faces, chosen = faces.copy(), some(faces, random, 1)
+    faces = faces.copy()
+    chosen = some(faces, random, 1)
     faces[chosen] = faces[chosen, ::-1]
     return vertices, faces
 
@@ -49,7 +50,8 @@ def tubes(vertices, faces, random):
 
 
 def pinches(vertices, faces, random):
-    target, chosen = np.arange(len(vertices)), some(vertices, random, 0.05)
+    target = np.arange(len(vertices))
+    chosen = some(vertices, random, 0.05)
     target[chosen] = random.integers(len(vertices), size=len(chosen))
     return vertices, target[faces]
 
@@ -91,11 +93,14 @@ DAMAGE = [holes, slice_off, flips, duplicates, tubes, pinches, fins, slivers, so
 
 @st.composite
 def damaged(draw):
-    good, random = draw(st.sampled_from(GOOD)), np.random.default_rng(draw(st.integers(0, 2**32)))
-    vertices, faces = np.array(good.vertices), np.array(good.faces)
+    good = draw(st.sampled_from(GOOD))
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    vertices = np.array(good.vertices)
+    faces = np.array(good.faces)
     for damage in draw(st.lists(st.sampled_from(DAMAGE), min_size=1, max_size=4)):
         vertices, faces = damage(vertices, faces, random)
-    offset, scale = draw(st.sampled_from([0, 1e3, 1e7])), 10.0 ** draw(st.integers(-6, 6))
+    offset = draw(st.sampled_from([0, 1e3, 1e7]))
+    scale = 10.0 ** draw(st.integers(-6, 6))
     return as_mesh(((vertices + offset) * scale, random.permutation(faces)))
 
 
@@ -133,7 +138,8 @@ def files(tmp_path_factory):
     """A folder with one good sphere in every format."""
     import meshio
 
-    folder, sphere = tmp_path_factory.mktemp("good"), trimesh.creation.icosphere(1)
+    folder = tmp_path_factory.mktemp("good")
+    sphere = trimesh.creation.icosphere(1)
     for suffix in ["off", "obj", "ply", "stl", "glb"]:
         write_mesh(folder / f"good.{suffix}", as_mesh(sphere))
     sphere.export(folder / "text.ply", encoding="ascii")
@@ -154,7 +160,8 @@ NAMES += ["text.ply", "text.stl", "text.msh"]
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_format_keeps_the_order_of_faces(name, files):
-    sphere, mesh = trimesh.creation.icosphere(1), read_mesh(files / name)
+    sphere = trimesh.creation.icosphere(1)
+    mesh = read_mesh(files / name)
     assert np.allclose(mesh.vertices[mesh.faces], sphere.triangles, atol=1e-6)
     assert name.endswith("stl") or np.array_equal(mesh.faces, sphere.faces)
 
@@ -162,7 +169,8 @@ def test_every_format_keeps_the_order_of_faces(name, files):
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "good.obj"])
 @pytest.mark.parametrize("share", [0.02, 0.5, 0.97])
 def test_a_file_cut_short_is_refused(name, share, files):
-    content, path = (files / name).read_bytes(), files / f"cut-{name}"
+    content = (files / name).read_bytes()
+    path = files / f"cut-{name}"
     path.write_bytes(content[: int(share * len(content))])
     with pytest.raises(InputError, match=f"cut-{name}"):
         read_mesh(path)
@@ -171,7 +179,8 @@ def test_a_file_cut_short_is_refused(name, share, files):
 @settings(max_examples=150)
 @given(name=st.sampled_from(NAMES), seed=st.integers(0, 2**32), changes=st.integers(1, 4), cut=st.booleans())
 def test_damaged_files_give_a_map_or_one_line(name, seed, changes, cut, files, check_map):
-    content, random = np.fromfile(files / name, np.uint8), np.random.default_rng(seed)
+    content = np.fromfile(files / name, np.uint8)
+    random = np.random.default_rng(seed)
     reach = random.choice([300, len(content)])
     values = random.choice([*range(256), *b"0123456789 -e.\n" * 16], changes)
     content[random.integers(reach, size=changes)] = values

@@ -12,7 +12,8 @@ from geometry.repair import to_surface
 from geometry.repair.nearest import nearest_points
 
 SPHERE = trimesh.creation.icosphere(3)
-V, F = np.array(SPHERE.vertices), np.array(SPHERE.faces)
+V = np.array(SPHERE.vertices)
+F = np.array(SPHERE.faces)
 
 
 @pytest.fixture
@@ -64,7 +65,8 @@ def test_a_clean_mesh_is_used_as_it_is():
     ],
 )
 def test_small_files_are_repaired_unless_strict(name, phrase, inputs, covers, tmp_path, check_map):
-    path, out = inputs / "repair" / name, tmp_path / "map.npz"
+    path = inputs / "repair" / name
+    out = tmp_path / "map.npz"
     refused = covers("flatten", path, "-o", out, "--strict")
     assert refused.code == 2 and name in refused.err and refused.err.count("\n") == 1 and not out.exists()
     result = covers("flatten", path, "-o", out, "--size", 32)
@@ -87,7 +89,8 @@ def test_t_junctions_are_stitched(repaired):
 
 
 def test_a_corner_on_the_opposite_side_moves_nothing(repaired):
-    (a, b, c), n = F[0], len(V)
+    (a, b, c) = F[0]
+    n = len(V)
     vertices = np.vstack([V, (V[a] + V[b]) / 2])
     surface = repaired((vertices, np.vstack([F[1:], [[a, n, c], [n, b, c], [a, b, n]]])))
     assert surface.repairs == ("mended 1 degenerate face",) and np.array_equal(
@@ -119,7 +122,8 @@ def test_an_inner_wall_comes_loose_and_is_kept(repaired):
 def test_a_large_cap_has_good_triangles_and_the_area_of_its_hole(repaired):
     fine = trimesh.creation.icosphere(5)
     surface = repaired((fine.vertices, fine.faces[fine.triangles_center[:, 2] < 0.3]))
-    mesh, cap = surface.mesh, surface.source_face < 0
+    mesh = surface.mesh
+    cap = surface.source_face < 0
     quality = 4 * np.sqrt(3) * mesh.areas / (mesh.lengths.reshape(-1, 3) ** 2).sum(axis=1)
     assert np.percentile(quality[cap], 5) > 0.5 and quality.min() > 0.1 and cap.sum() < 3000
     assert mesh.areas[cap].sum() == pytest.approx(np.pi * (1 - 0.3**2), rel=0.1)
@@ -156,8 +160,10 @@ def test_hundreds_of_handles(repaired):
 
 def test_a_klein_bottle_keeps_all_its_faces(repaired):
     def place(u, v):
-        out, up = np.cos(u / 2) * np.sin(v), np.sin(u / 2) * np.sin(v)
-        out, up = out - np.sin(u / 2) * np.sin(2 * v), up + np.cos(u / 2) * np.sin(2 * v)
+        out = np.cos(u / 2) * np.sin(v)
+        up = np.sin(u / 2) * np.sin(v)
+        out -= np.sin(u / 2) * np.sin(2 * v)
+        up += np.cos(u / 2) * np.sin(2 * v)
         return (3 + out) * np.cos(u), (3 + out) * np.sin(u), up
 
     vertices, faces = grid(24, 13, place, lambda i, j: i % 24 * 13 + np.where(i == 24, -j, j) % 13)
@@ -176,10 +182,8 @@ def test_refinement_interpolates_the_input(inputs):
 
 
 def test_nearest_points_agree_with_trimesh():
-    shape, points = (
-        trimesh.creation.cylinder(1, 5, sections=7),
-        np.random.default_rng(0).normal(size=(200, 3)),
-    )
+    shape = trimesh.creation.cylinder(1, 5, sections=7)
+    points = np.random.default_rng(0).normal(size=(200, 3))
     face, weights = nearest_points(as_mesh(shape), points)
     nearest = np.einsum("pc,pci->pi", weights, shape.triangles[face])
     expected = trimesh.proximity.closest_point_naive(shape, points)[1]

@@ -89,7 +89,7 @@ def verdict(name, size=SIZE):
     seconds = time.process_time() - start
     disturb(model.double().eval())
     error = shift_error(model, size, stated_stride(model))
-    if error >= EXACT:
+    if error >= EXACT and size % (2 * stated_stride(model)) == 0:
         error = shift_error(model, size, 2 * stated_stride(model))
     details = f"{name} at {size} pixels, error {error:.0e}; checked in {seconds:.2f} s"
     return "right" if error < EXACT else "WRONG", details

@@ -52,7 +52,7 @@ def check_network(
         channels: The images' channels.
         size: Their side, in pixels.
         stride: The network's total stride. By default it is what a timm model states, or else 32,
-            or twice that.
+            or twice that if this divides the size.
         periodic: Whether it must also commute with cyclic shifts by its stride.
 
     Raises:
@@ -63,7 +63,7 @@ def check_network(
         >>> network = nn.Sequential(nn.Conv2d(3, 4, 3, padding=1))
         >>> check_network(network, "mine", 3, 8, stride=1)
         Traceback (most recent call last):
-        hurwitz.errors.InputError: mine cannot be made periodic: it depends on position in the image, ...
+        hurwitz.errors.InputError: mine cannot be made periodic at 8 pixels: it depends on position ...
         >>> check_network(make_periodic(network), "mine", 3, 8, stride=1)
     """
     trace = cache(partial(_trace, network, channels))
@@ -74,12 +74,14 @@ def check_network(
         raise InputError(f"{name} cannot run on these {size} x {size} images: {cause}") from error
     if not periodic:
         return
-    # A side branch may pool once more than a network states, as GhostNet's does.
-    strides = [stride] if stride else [stated_stride(network), 2 * stated_stride(network)]
-    fault = _fault(trace, size, strides[0])
-    if fault and all(_fault(trace, size, other) for other in strides[1:]):
+    step = stride or stated_stride(network)
+    fault = _fault(trace, size, step)
+    if fault and not stride and size % (2 * step) == 0 and not _fault(trace, size, 2 * step):
+        return  # A side branch pools once more than the network states, as GhostNet's does.
+    if fault:
         raise InputError(
-            f"{name} cannot be made periodic: {fault}; choose a convolutional network, or set periodic=false"
+            f"{name} cannot be made periodic at {size} pixels: {fault}; "
+            "choose a convolutional network or another size, or set periodic=false"
         )
 
 

@@ -37,7 +37,7 @@ def test_an_accepted_network_ignores_shifts(name):
         ("test_vit", {"img_size": 64}, "cannot be made periodic"),
         ("swin_tiny_patch4_window7_224", {"embed_dim": 12, "depths": (2, 2, 2, 2)}, "cannot run"),
         ("gmlp_ti16_224", {"img_size": 64}, "cannot be made periodic"),
-        ("edgenext_xx_small", {}, "cannot be made periodic: .* first at layer stages.1"),
+        ("edgenext_xx_small", {}, "cannot be made periodic at 64 pixels: .* first at layer stages.1"),
     ],
 )
 def test_a_network_that_knows_positions_is_refused_by_name(name, options, cause):
@@ -46,7 +46,10 @@ def test_a_network_that_knows_positions_is_refused_by_name(name, options, cause)
 
 
 def test_a_side_branch_may_double_the_stride():
-    check_network(periodic("ghostnetv2_100"), "ghostnetv2_100", 3, 64)
+    network = periodic("ghostnetv2_100")
+    check_network(network, "ghost", 3, 64)
+    with pytest.raises(InputError, match="ghost cannot be made periodic at 96 pixels"):
+        check_network(network, "ghost", 3, 96)
 
 
 def test_a_position_embedding_that_starts_at_zero_is_found():

@@ -36,7 +36,7 @@ class Plan:
         self.partitions = [wanted[place] for place in order]
         # Turning the tuple round keeps its product one, and costs no braid moves.
         turns = (0, order.index(0), len(order) - 1) if order != sorted(order) else (0,)
-        swaps = {turn: _sorting_swaps(order[turn:] + order[:turn]) for turn in turns}
+        swaps = {turn: sorting_swaps(order[turn:] + order[:turn]) for turn in turns}
         self.turn = min(swaps, key=lambda turn: len(swaps[turn]))
         self.swaps = swaps[self.turn]
 
@@ -77,8 +77,8 @@ def _search_order(partitions: list[Partition]) -> list[int]:
     return [first, *middle, last]
 
 
-def _sorting_swaps(order: list[int]) -> list[int]:
-    """The places of the swaps of neighbours that an insertion sort makes."""
+def sorting_swaps(order: list[int]) -> list[int]:
+    """The places of the swaps of neighbours that an insertion sort makes. The list is sorted in place."""
     swaps = []
     for end in range(1, len(order)):
         for place in range(end, 0, -1):

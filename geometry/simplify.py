@@ -53,6 +53,7 @@ def simplified(mesh: Mesh, vertices: int) -> Surface:
     coarse, kept = decimated(spheres, max(vertices, LEAST_VERTICES), fixed)
 
     draft = replace(Draft.of(coarse), origin=spheres.origin[kept])
+    # Flips mend the obtuse faces that collapses leave. They need faces with area, and may flatten some.
     draft = mend_slivers(mend_slivers(draft, Findings()).delaunay(), Findings())
     under = faces_under(spheres, draft, (piece[spheres.faces[:, 0]], piece[kept[draft.faces[:, 0]]]))
     draft = replace(draft, source=spheres.source[under])

@@ -87,10 +87,10 @@ class Edit:
     def touched_faces(self) -> Bools:
         """(M,) the input triangles that the edit may reach. The others need not be looked at."""
         surface = self.layout.surface
-        touched = self._is_near_change(self.layout.uv).any(axis=(0, 2))
+        touched = np.count_nonzero(self._is_near_change(self.layout.uv), axis=(0, 2)) > 0
         touched[self.layout.raster(self.size).face[self._near_change]] = True
         # A face thinner than a pixel may own none, but then a face that shares a corner with it does.
-        touched = np.isin(surface.mesh.faces, surface.mesh.faces[touched]).any(axis=1)
+        touched = np.isin(surface.mesh.faces, surface.mesh.faces[touched]).sum(axis=1) > 0
         return touched[surface.face_of] | np.isin(
             np.arange(surface.count("faces")), surface.source_face[touched]
         )

@@ -18,7 +18,7 @@ from geometry.painting.textured import TexturedMesh
 from geometry.repair.graphs import first_equal
 from geometry.repair.nearest import nearest_points
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike
+from hurwitz.files import PathLike, decode
 
 WITH_MATERIALS = (".obj", ".glb", ".gltf")
 
@@ -39,7 +39,9 @@ class _Assets(trimesh.resolvers.FilePathResolver):
         name = name.strip().strip('"').replace("\\", "/")
         self.failed.append(name)
         data = super().get(name)
-        if Path(name).suffix.lower() not in (".mtl", ".bin"):
+        if suffix_of(name) == ".mtl":
+            data = _plain_text(data)
+        elif suffix_of(name) != ".bin":
             Image.open(io.BytesIO(data)).verify()
         self.read += [self.folder / self.failed.pop(), self.folder / Path(name).name]
         return data
@@ -69,16 +71,25 @@ def read_textured(path: PathLike) -> TexturedMesh:
     if suffix_of(path) not in WITH_MATERIALS:
         return model
     with reading(path) as plain:
-        if suffix_of(path) != ".obj" and b"KHR_texture_transform" in plain.read_bytes():
-            raise InputError("its textures are moved by KHR_texture_transform; export it with that applied")
         assets = _Assets(path)
-        scene = trimesh.load_scene(plain, suffix_of(path)[1:], resolver=assets, process=False)
+        data = plain.read_bytes()
+        if suffix_of(path) == ".obj":
+            data = _plain_text(data)
+        elif b"KHR_texture_transform" in data:
+            raise InputError("its textures are moved by KHR_texture_transform; export it with that applied")
+        scene = trimesh.load_scene(io.BytesIO(data), suffix_of(path)[1:], resolver=assets, process=False)
         parts = placed_parts(scene)
         if assets.failed and any(getattr(part.visual, "uv", None) is not None for part, _ in parts):
             raise InputError(f"{assets.failed[0]} is damaged, or is not in the mesh's folder or below it")
         if not assets.read and suffix_of(path) == ".obj":
             return model
         return replace(_with_materials(model, parts), sources=(path, *assets.read), _scene=scene)
+
+
+def _plain_text(data: bytes) -> bytes:
+    """An OBJ or MTL file as trimesh expects it: UTF-8, with no comment lines, tabs or indentation."""
+    lines = (line.replace("\t", " ").strip() for line in decode(data).splitlines())
+    return "\n".join(line for line in lines if not line.startswith("#")).encode()
 
 
 def _with_own_colours(path: Path, mesh: Mesh) -> TexturedMesh:

@@ -118,7 +118,7 @@ def _names(draft: Draft) -> Ints:
     unique = len(draft.origin) + draft.origin.max() + np.arange(len(draft.origin))
     name = np.where(draft.origin < 0, unique, draft.origin)
     on_a_rim = np.isin(name, name[draft.heads[draft.twins < 0]])
-    around = draft.keep(on_a_rim[draft.faces].any(axis=1))
+    around = draft.keep(on_a_rim[draft.faces].sum(axis=1) > 0)
     tails = name[around.tails]
     heads = name[around.heads]
     _, edge, count = np.unique(tails * (unique[-1] + 1) + heads, return_inverse=True, return_counts=True)

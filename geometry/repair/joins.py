@@ -166,7 +166,7 @@ def _zip(upper: Ints, upper_places: Floats, lower: Ints, lower_places: Floats, g
     """A join on each edge of two paths that run side by side, in the order of the edges' midpoints."""
     midpoints = [places[:-1] + places[1:] for places in (upper_places, lower_places)]
     on_upper = np.argsort(np.concatenate(midpoints), kind="stable") < len(upper) - 1
-    above = np.cumsum(on_upper) - on_upper
+    above: Ints = np.cumsum(on_upper) - on_upper
     below = len(upper) + np.cumsum(~on_upper) - ~on_upper
     corners = np.column_stack([above, below, np.where(on_upper, above, below) + 1])
     places = np.append(upper_places + 1j * gap, lower_places)

@@ -100,6 +100,19 @@ def test_a_stroke_on_one_copy_is_baked_at_full_strength(cube, name, suffix, tmp_
     assert 0.005 < changed.mean() < 0.05
 
 
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\n"), ("cp1252", "\r")])
+def test_materials_are_read_however_they_were_saved(cube, encoding, newline, tmp_path):
+    (tmp_path / "maps").mkdir()
+    (tmp_path / "maps" / "cube.png").write_bytes((cube / "cube.png").read_bytes())
+    material = (cube / "cube.mtl").read_text().replace("map_Kd ", "\tmap_Kd maps\\")
+    (tmp_path / "cube.mtl").write_text(material, encoding, newline=newline)
+    text = "# Un dé; see mtllib below\n" + (cube / "cube.obj").read_text()
+    (tmp_path / "cube.obj").write_text(text, encoding, newline=newline)
+    assert np.array_equal(
+        read_textured(tmp_path / "cube.obj").colours(), read_textured(cube / "cube.obj").colours()
+    )
+
+
 def test_an_unedited_picture_changes_no_texel(cube, tmp_path):
     unwrap_file(cube / "cube.obj", tmp_path / "picture.png", 32)
     paint_file(cube / "cube.obj", tmp_path / "picture.npz", tmp_path / "picture.png", tmp_path / "skin.png")

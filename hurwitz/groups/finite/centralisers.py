@@ -138,7 +138,7 @@ class ConjugacySearch:
 
 
 def centraliser(group: Group, element: Array) -> Group:
-    """The elements of a group that commute with one of them."""
+    """The elements of a group that commute with a permutation, which need not be one of them."""
     return ConjugacySearch(group, element).centraliser()
 
 

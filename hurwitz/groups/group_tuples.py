@@ -18,12 +18,13 @@ from math import prod
 import numpy as np
 
 from hurwitz.enumeration import stacks
+from hurwitz.enumeration.plan import sorting_swaps
 from hurwitz.enumeration.stacks import Array
 from hurwitz.errors import TooLarge
 from hurwitz.groups.finite.centralisers import centraliser
 from hurwitz.groups.finite.conjugacy import ConjugacyClass
 from hurwitz.groups.finite.group import Group, first_places, orbit_numbers, slices
-from hurwitz.groups.words import braided, sorting_word
+from hurwitz.groups.words import braided
 
 MAX_COST = 300_000_000
 """About a minute. The unit of cost is looking up one head's tails."""
@@ -63,7 +64,7 @@ class TupleSearch:
         last = max(reversed(range(len(classes))), key=lambda place: classes[place].size)
         others = sorted(set(range(len(classes))) - {last}, key=lambda place: (-classes[place].size, place))
         self.classes = [classes[place] for place in [*others, last]]
-        self.restoring_word = sorting_word([*others, last])
+        self.restoring_word = [place + 1 for place in sorting_swaps([*others, last])]
         self.sizes = [found.size for found in self.classes]
         self.fixed_points = self.classes[-1].partition.count(1)
         samples = self.group.random_elements(_SIEVE_SAMPLES, random.Random(0))

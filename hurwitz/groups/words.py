@@ -4,7 +4,6 @@ The letter i > 0 is the move s_i: (a, b) -> (b, b^-1 a b) on the i-th and next f
 letter -i is its inverse. The first letter of a word acts first.
 """
 
-from collections.abc import Sequence
 from itertools import combinations
 
 from hurwitz.enumeration import stacks
@@ -55,15 +54,3 @@ def generating_pairs(colours: Colours) -> list[tuple[int, int]]:
     """
     pairs = combinations(range(len(colours)), 2)
     return [(i, j) for i, j in pairs if j == i + 1 or colours[j - 1] != colours[j]]
-
-
-def sorting_word(destinations: Sequence[int]) -> Word:
-    """A braid that takes each point to its destination, by insertion sort."""
-    places = list(destinations)
-    word = []
-    for end in range(1, len(places)):
-        for place in range(end, 0, -1):
-            if places[place - 1] > places[place]:
-                places[place - 1], places[place] = places[place], places[place - 1]
-                word.append(place)
-    return word

@@ -35,7 +35,8 @@ def spheres(draw, least=40):
 @st.composite
 def hard_shapes(draw):
     """Long thin limbs, squashed until the triangles are slivers, at any scale and far from the origin."""
-    generator, count = draw(generators), draw(st.integers(1, 6))
+    generator = draw(generators)
+    count = draw(st.integers(1, 6))
     axes = np.vstack([np.eye(3), -np.eye(3)])[:count]
     mesh = shapes.creature(
         axes * generator.uniform(1, 12, (count, 1)), generator.uniform(0.1, 0.3, count), level=2
@@ -68,3 +69,9 @@ def random_cut(mesh, count, generator):
     """Branch points anywhere, even adjacent or on one another's paths."""
     points = generator.choice(len(mesh.vertices), count, replace=False)
     return Landscape(Surface.unchanged(mesh)).cut(points)
+
+
+def usual_cut(mesh, count):
+    """The cut through the points that `flatten` would choose."""
+    landscape = Landscape(Surface.unchanged(mesh))
+    return landscape.cut(landscape.choose(count))

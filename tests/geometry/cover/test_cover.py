@@ -46,7 +46,9 @@ def ramification(cover):
 @given(spheres(least=8), tuples(), generators)
 def test_the_cover_is_a_closed_manifold_with_the_riemann_hurwitz_characteristic(mesh, gluing, generator):
     cover = glued(mesh, gluing, generator)
-    tails, heads, twins = cover.faces.ravel(), np.roll(cover.faces, -1, 2).ravel(), cover.twins.ravel()
+    tails = cover.faces.ravel()
+    heads = np.roll(cover.faces, -1, 2).ravel()
+    twins = cover.twins.ravel()
     edges = np.arange(len(twins))
     assert (twins[twins] == edges).all()
     assert (tails[twins] == heads).all()
@@ -67,7 +69,8 @@ def test_it_is_connected_exactly_when_the_tuple_is_transitive(mesh, gluing, gene
 @given(spheres(least=8), tuples(), generators)
 def test_it_branches_only_at_the_chosen_points_exactly_when_the_product_is_one(mesh, gluing, generator):
     cover = glued(mesh, gluing, generator)
-    found, chosen = ramification(cover), cover.disk.branch_points.tolist()
+    found = ramification(cover)
+    chosen = cover.disk.branch_points.tolist()
     assert [found[point] for point in chosen] == [cycle_lengths(p) for p in gluing.permutations]
     stray = [vertex for vertex, windings in enumerate(found) if max(windings) > 1 and vertex not in chosen]
     assert (not stray) == gluing.is_product_one
@@ -78,7 +81,9 @@ def test_it_branches_only_at_the_chosen_points_exactly_when_the_product_is_one(m
 def test_the_monodromy_read_from_the_mesh_is_the_tuple(mesh, gluing, generator):
     """Lift loops that run through the disk to a branch point, once round it, and back."""
     cover = glued(mesh, gluing, generator)
-    disk, size, read = cover.disk, len(mesh.twins), []
+    disk = cover.disk
+    size = len(mesh.twins)
+    read = []
     for point in disk.branch_points:
         edges = np.arange(gluing.degree) * size + disk.rim_edges[disk.rim.tolist().index(point)]
         for _ in range(np.count_nonzero(mesh.tails == point)):

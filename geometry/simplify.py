@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from geometry.arrays import Ints
+from geometry.arrays import Bools, Ints
 from geometry.flattening.progressive.hierarchy import decimated
 from geometry.mesh import Mesh
 from geometry.repair.check import is_sphere
@@ -30,7 +30,7 @@ def simplified(mesh: Mesh, vertices: int) -> Surface:
 
     Args:
         mesh: Any triangles.
-        vertices: About how many vertices to keep.
+        vertices: About how many vertices to keep. Of several pieces, each keeps eight besides.
 
     Returns:
         The surface. If the mesh has no more vertices than that, it is the one from `to_surface`.
@@ -46,11 +46,8 @@ def simplified(mesh: Mesh, vertices: int) -> Surface:
     found = Findings()
     spheres = Draft.of(mesh) if is_sphere(mesh) else to_spheres(mesh, found)
     piece = components(len(spheres.vertices), spheres.tails, spheres.heads)
-    order = np.argsort(piece, kind="stable")
-    fixed = np.zeros(len(piece), bool)
-    if piece.any():
-        fixed[order] = np.arange(len(order)) - np.searchsorted(piece[order], piece[order]) < LEAST_VERTICES
-    coarse, kept = decimated(spheres, max(vertices, LEAST_VERTICES), fixed)
+    fixed = _fixed(piece)
+    coarse, kept = decimated(spheres, max(vertices, LEAST_VERTICES) + int(fixed.sum()), fixed)
 
     draft = replace(Draft.of(coarse), origin=spheres.origin[kept])
     # Flips mend the obtuse faces that collapses leave. They need faces with area, and may flatten some.
@@ -60,6 +57,16 @@ def simplified(mesh: Mesh, vertices: int) -> Surface:
     repairs = (*found.repairs(), f"simplified to {len(kept):,} vertices")
     pieces = input_pieces(mesh, spheres)
     return _with_places(mesh, attach(mesh, *join_pieces(draft), repairs, pieces), pieces)
+
+
+def _fixed(piece: Ints) -> Bools:
+    """(n,) the vertices that stay, so that no piece among several shrinks to nothing."""
+    fixed = np.zeros(len(piece), bool)
+    if piece.any():
+        order = np.argsort(piece, kind="stable")
+        rank_in_piece = np.arange(len(order)) - np.searchsorted(piece[order], piece[order])
+        fixed[order] = rank_in_piece < LEAST_VERTICES
+    return fixed
 
 
 def _with_places(mesh: Mesh, surface: Surface, pieces: Ints) -> CoarseSurface:

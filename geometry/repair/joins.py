@@ -5,7 +5,7 @@ shortest are zipped together along their long sides, again and again, and the on
 zipped into the opening of the largest piece. No piece lies inside another, so none shrinks with its depth.
 
 A zip is a strip of added faces, the joins. In space they reach from one piece to the next, however far that
-is. They are flattened by the side lengths that they have in the patchwork, where the strip is thin.
+is. So distances and the harmonic map use their sides in the patchwork, where the strip is thin.
 """
 
 import heapq

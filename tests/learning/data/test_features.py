@@ -39,7 +39,7 @@ def test_features_ignore_position_and_size_and_follow_rotations(egg):
 
 def test_distances_from_landmarks_are_dijkstras(egg):
     mesh = egg(1)[0]
-    graph = csr_array((mesh.lengths, (mesh.tails, mesh.heads)))
+    graph = csr_array((mesh.lengths, (mesh.tails.astype(np.int32), mesh.heads.astype(np.int32))))
     distances, order = farthest_distances(graph, 7, 10)
     np.testing.assert_allclose(distances, dijkstra(graph, indices=order[:, 0]), rtol=1e-6)
     assert order[2, 0] == distances[:2].min(axis=0).argmax()

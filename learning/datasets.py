@@ -19,7 +19,7 @@ from hurwitz.files import PathLike
 from learning.data.cache import Cache
 from learning.data.maps import Needs
 from learning.data.samples import Sample, checked_samples, in_split, refuse
-from learning.data.signals import MeshValues
+from learning.data.signals import UNLABELLED, MeshValues
 from learning.own_data import DENSE_PRESETS, collect
 from learning.tasks.dense import DenseTask
 from learning.tasks.registry import TASKS
@@ -28,16 +28,19 @@ from learning.training.preparing import refuse_loss
 from learning.training.request import Request
 from learning.training.runner import read_collection
 
+_IGNORED = -100
+"""The class that torch's losses leave out by default."""
+
 
 class SurfaceDataset(Dataset[tuple[Tensor, Tensor]]):
     """Meshes as pairs of a toric image (C, N, N) and the target at its pixels.
 
-    For segmentation the target is (N, N) classes, with -1 where there is no label. For regression it is
-    (channels, N, N) values at mean 0 and deviation 1, with NaN where there is none. Training images are
-    augmented afresh at each access, from torch's random state.
+    For segmentation the target is (N, N) classes, with -100, which torch's losses ignore, where there is no
+    label. For regression it is (channels, N, N) values at mean 0 and deviation 1, with NaN where there is
+    none. Training images are augmented afresh at each access, from torch's random state.
 
     Args:
-        folder: A folder laid out as for `learning.train`, or a list of `Sample`s with meshes in memory.
+        folder: A folder laid out as for `learning.train`, or a list of `Sample`s or of pairs (mesh, target).
         split: "train", "validation" or "test".
         preset: The recipe whose images are wanted.
         task: "segmentation" or "regression".
@@ -64,7 +67,7 @@ class SurfaceDataset(Dataset[tuple[Tensor, Tensor]]):
 
     def __init__(
         self,
-        folder: PathLike | Sequence[Sample],
+        folder: PathLike | Sequence[Any],
         split: str = "train",
         preset: str = "quick",
         *,
@@ -104,7 +107,7 @@ class SurfaceDataset(Dataset[tuple[Tensor, Tensor]]):
         )
         self._shapes = trained if self._training else prepare(self.items, Needs(1, 1, self.task.on))
         self._images = recipe.signal.measure(trained)
-        self._targets = [self.task.encoded(sample) for sample in self.items]
+        self._targets = [_for_torch(self.task.encoded(sample)) for sample in self.items]
         self.channels = self._images.channels
 
     def __getstate__(self) -> dict[str, Any]:
@@ -153,10 +156,14 @@ class SegmentationDataset(SurfaceDataset):
     """
 
     def __init__(
-        self, folder: PathLike | Sequence[Sample], split: str = "train", preset: str = "quick", **options: Any
+        self, folder: PathLike | Sequence[Any], split: str = "train", preset: str = "quick", **options: Any
     ) -> None:
         options.setdefault("on", "faces")
         super().__init__(folder, split, preset, task="segmentation", **options)
         assert isinstance(self.task, Segmentation)
         self.labels = list(self.task.labels)
         self.names = list(self.task.classes)
+
+
+def _for_torch(target: np.ndarray) -> np.ndarray:
+    return target if target.dtype.kind == "f" else np.where(target == UNLABELLED, _IGNORED, target)

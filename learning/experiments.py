@@ -36,7 +36,7 @@ def train(
     """Train on your own meshes, and score the test split. Calling it again resumes the run.
 
     Args:
-        data: A folder of meshes, or a list of `Sample`s that hold their meshes and signals.
+        data: A folder of meshes, or a list of `Sample`s or of pairs (mesh, target or class).
         preset: "quick", "cpu" or "paper".
         out: The run folder. It is required.
         task: "segmentation", "regression" or "classification". By default, classification if the meshes

@@ -12,25 +12,23 @@ from learning.tasks.classification import Classification, ClassifierRecipe
 from learning.training import runner
 from learning.training.report import Report
 from learning.training.request import Request
-from learning.training.settings import Schedule
+from learning.training.settings import Schedule, changed
 
 _INTRINSIC: tuple[Feature, ...] = ("heat", "waves", "geodesics", "curvature")
 
+_QUICK = ClassifierRecipe(
+    schedule=Schedule(500, batch=32, rate=2e-3, epochs=2),
+    network="resnet18.a1_in1k",
+    signal=SurfaceDrawing(
+        MapSettings(detail=1.0), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=2
+    ),
+    votes=2,
+    validation=0.07,
+)
+
 PRESETS = {
-    "quick": ClassifierRecipe(
-        schedule=Schedule(500, batch=32, rate=2e-3, epochs=2),
-        network="resnet18.a1_in1k",
-        signal=SurfaceDrawing(MapSettings(), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=2),
-        votes=2,
-        validation=0.07,
-    ),
-    "cpu": ClassifierRecipe(
-        schedule=Schedule(1000, batch=32, rate=2e-3, epochs=2),
-        network="resnet18.a1_in1k",
-        signal=SurfaceDrawing(MapSettings(), Augmentation(mirror=True, jitter=0.05), _INTRINSIC, maps=8),
-        votes=8,
-        validation=0.07,
-    ),
+    "quick": _QUICK,
+    "cpu": changed(_QUICK, {"steps": 1000, "maps": 8, "votes": 8}),
     # The paper has no SHREC11 experiment. This is its network and optimiser, on its images of surfaces.
     "paper": ClassifierRecipe(
         schedule=Schedule(1, batch=16, optimiser="adam", rate=5e-4, weight_decay=0, decay=0.995, epochs=300),

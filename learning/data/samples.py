@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -106,9 +107,9 @@ class Preparation:
 
 def checked_samples(samples: Iterable[Any]) -> list[Sample]:
     """A user's own list of samples, each with its own name, a known split, and its file as a Path."""
-    samples = list(samples)
-    if not samples or not all(isinstance(sample, Sample) for sample in samples):
-        raise InputError("the data must be a folder, or a list of learning.Sample")
+    samples = [_as_sample(number, given) for number, given in enumerate(samples)]
+    if not samples:
+        raise InputError("the list of samples is empty")
     if len({sample.name for sample in samples}) < len(samples):
         raise InputError("two samples have the same name")
     for sample in samples:
@@ -123,6 +124,18 @@ def checked_samples(samples: Iterable[Any]) -> list[Sample]:
         replace(s, mesh=Path(s.mesh) if isinstance(s.mesh, str) else s.mesh, label=str(s.label))
         for s in samples
     ]
+
+
+def _as_sample(number: int, given: Any) -> Sample:
+    """A pair is a training mesh with its target, or with the name or number of its class."""
+    if isinstance(given, Sample):
+        return given
+    if not (isinstance(given, tuple | list) and len(given) == 2):
+        raise InputError("the data must be a folder, or a list of learning.Sample or of pairs (mesh, target)")
+    mesh, answer = given
+    if isinstance(answer, str | Integral):
+        return Sample(f"mesh-{number}", mesh, label=str(answer))
+    return Sample(f"mesh-{number}", mesh, target=answer)
 
 
 def in_split(samples: Iterable[Sample], split: str) -> list[Sample]:

@@ -16,6 +16,7 @@ from learning.data.splits import LIST_SUFFIXES, listed_splits, places_of, split_
 CLASS_NAMES = "classes.txt"
 
 _CHECKPOINTS = ("model.safetensors", "state.safetensors")
+_LABEL_FOLDERS = ("labels", "seg", "segs", "gt", "annotations")
 _ONLY_LABELS = (".eseg", ".seg", ".labels", ".annot", ".label.gii")
 """Endings that nothing but a label file has."""
 
@@ -33,12 +34,20 @@ def data_files(folder: Path) -> list[Path]:
 def holds_classes(folder: Path, inputs: Sequence[str] = ()) -> bool:
     """Whether a folder's meshes are sorted into subfolders by class, with no sign of label files.
 
-    One label file is enough to say that the others are missing.
+    One label file is enough to say that the others are missing. So is a folder for them, or a classes.txt
+    that names none of the subfolders.
     """
     files = data_files(folder)
     meshes = pairing.meshes_among(files, inputs, points=True)
     places = places_of([mesh.relative_to(folder) for mesh in meshes], classes=True)
     if len({tuple(folders) for _, folders in places}) < 2 or pairing.pair(meshes, files):
+        return False
+    names_given = {name.casefold() for name in class_names(folder) or ()}
+    folders_found = {name.casefold() for _, folders in places for name in folders}
+    has_label_folder = any(
+        path.is_dir() and path.name.casefold() in _LABEL_FOLDERS for path in folder.iterdir()
+    )
+    if has_label_folder or (names_given and names_given.isdisjoint(folders_found)):
         return False
     signals = {path for name in inputs for path in pairing.pair(meshes, files, name).values()}
     others = set(files) - set(meshes) - signals - set(_split_lists(folder, files, meshes))

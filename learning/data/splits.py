@@ -97,6 +97,8 @@ def listed_splits(lists: Mapping[Path, Split], names: Sequence[str]) -> dict[str
     splits: dict[str, Split] = {}
     for path, split in lists.items():
         entries = [line.strip(" \t,;\"'") for line in read_lines(path).texts]
+        if not entries:
+            raise InputError(f"{path} lists no meshes; fill it or remove it")
         for number, entry in enumerate(entries):
             members = _named_by(entry, known)
             is_heading = number == 0 and len(entries) > 1 and entry.casefold() in _HEADINGS
@@ -121,8 +123,13 @@ def _spellings(name: str) -> set[str]:
 def _named_by(entry: str, known: Mapping[str, set[str]]) -> set[str]:
     """The samples that a line names. A path may start above the data folder."""
     parts = PurePosixPath(entry.casefold().replace("\\", "/")).parts
-    tails = ("/".join(parts[start:]) for start in range(len(parts)))
-    return next((known[tail] for tail in tails if tail in known), set())
+    for start in range(len(parts)):
+        tail = "/".join(parts[start:])
+        # A shortened path must begin at the data folder, or cat/1 could stand for dog/1.
+        names = {name for name in known.get(tail, ()) if not start or name.casefold().startswith(tail)}
+        if names:
+            return names
+    return set()
 
 
 def with_validation(samples: Sequence[Sample], share: float) -> list[Sample]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import nn
 
-from hurwitz.errors import InputError
+from hurwitz.errors import InputError, require
 from learning.nn.periodic import make_periodic
 
 
@@ -18,8 +18,7 @@ def classifier(
     drop_path: float = 0.0,
 ) -> nn.Module:
     """A timm model. A name with a tag, such as resnet18.a1_in1k, can start from those weights."""
-    import timm
-
+    timm = require("timm", "learning")
     if not timm.is_model(name):
         raise InputError(f"timm has no network {name!r}")
     if name == "inception_v3":
@@ -52,8 +51,7 @@ def inception(channels: int = 6, classes: int = 40, *, periodic: bool = True) ->
         >>> inception(channels=6, classes=10).get_classifier().out_features
         10
     """
-    import timm
-
+    timm = require("timm", "learning")
     model: Any = timm.create_model("inception_v3", num_classes=classes)
     model.Conv2d_1a_3x3 = nn.Identity()
     model.Conv2d_2a_3x3.conv = nn.Conv2d(channels, 32, 3, bias=False)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hurwitz.errors import InputError
+from hurwitz.errors import InputError, require
 
 OWN_NETWORKS = ("unet", "paper")
 
@@ -116,8 +116,7 @@ def unet(
         first = nn.Sequential(_block(channels, widths[0], kernel=1), _block(widths[0], widths[0]))
         encoder = Contraction([first, *(_block(fine, coarse, coarse) for fine, coarse in pairwise(widths))])
         return UNet(encoder, widths, widths, classes), 2 ** (len(widths) - 1)
-    import timm
-
+    timm = require("timm", "learning")
     if not timm.is_model(name):
         raise InputError(f"no network {name!r}; choose unet, paper or the name of a timm model")
     try:

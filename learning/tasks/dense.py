@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,12 +18,12 @@ from torch import Tensor, nn
 
 from geometry.arrays import Bools, Floats
 from geometry.io import write_signal
+from hurwitz.authorship import is_ours
 from hurwitz.errors import InputError
 from learning.data.augmentation import Augmentation
 from learning.data.maps import MappedShape, MapSettings, Needs
-from learning.data.samples import Sample, in_split
+from learning.data.samples import Sample
 from learning.data.signals import MeshValues, Place, floats_on
-from learning.data.splits import with_validation
 from learning.data.surface_images import DrawnImages, SurfaceDrawing, stack
 from learning.nn import unets
 from learning.nn.checking import check_network
@@ -31,81 +31,13 @@ from learning.nn.lifting import product
 from learning.nn.periodic import make_periodic
 from learning.nn.refining import Refined
 from learning.tasks.dense_examples import DenseExamples, Supervised, collate
+from learning.tasks.dense_recipe import DenseRecipe
 from learning.training.prediction import Prediction
 from learning.training.processes import accelerator, autocast, spread
 from learning.training.runs import RunFolder, is_first_process
-from learning.training.settings import Schedule, require_positive
-from learning.training.task import Images, Predictions, Recipe, Shapes, Task
+from learning.training.settings import Schedule
+from learning.training.task import Images, Predictions, Shapes, Task
 from learning.training.trainer import Examples
-
-
-@dataclass(frozen=True, kw_only=True)
-class DenseRecipe(Recipe):
-    """The settings of segmentation and regression.
-
-    Attributes:
-        target: The name of the signal to learn; empty for label files with only the mesh's stem.
-        on: Where it is learned and scored. "auto" is the vertices if all the files have it there.
-        network: "unet", "paper", or a timm model to use as the encoder.
-        widths: Channels at each level of the U-Net.
-        members: Networks in an ensemble. They share out each batch.
-        pretrained: Whether a timm encoder starts from its published weights.
-        periodic: If not, the network pads with zeros.
-        loss: Taken on the "surface" after lifting, on "pixels", on "both", or on pixels "weighted" so
-            that every class counts equally.
-        images: If not 0, each mesh has only this many augmented images, the same in every epoch.
-        vote_maps: The maps among which the votes are shared out; 0 gives each vote its own.
-        voting: By the "mean" of the probabilities, or by the "majority" of the labels.
-        noise: How much of one validation mesh's score is chance. The latest network is kept unless an
-            earlier one leads by more than the standard error that follows.
-    """
-
-    signal: SurfaceDrawing
-    target: str = ""
-    on: Literal["auto", "faces", "vertices"] = "auto"
-    network: str = "unet"
-    widths: tuple[int, ...] = (48, 64, 96, 128, 192)
-    members: int = 1
-    pretrained: bool = True
-    periodic: bool = True
-    loss: Literal["surface", "pixels", "both", "weighted"] = "both"
-    images: int = 0
-    votes: int = 8
-    vote_maps: int = 0
-    voting: Literal["mean", "majority"] = "mean"
-    noise: float = 0.02
-    validation: float = 0.05
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_positive(self, "members")
-        if not (self.widths and min(self.widths) > 0):
-            raise InputError("widths must not be empty, and must be positive")
-        if self.target and self.target in self.signal.inputs:
-            raise InputError(f"{self.target} cannot be both an input and the target")
-
-    @property
-    def lifts(self) -> bool:
-        """Whether training needs the maps' lifts."""
-        return self.loss in ("surface", "both")
-
-    @property
-    def refines(self) -> bool:
-        """Whether lifted outputs are corrected from the user's signals."""
-        return self.lifts and bool(self.signal.inputs)
-
-    @property
-    def maps_voting(self) -> int:
-        """The maps of a mesh that is predicted."""
-        return min(self.vote_maps or self.votes, self.votes)
-
-    def for_samples(self, samples: Sequence[Sample], given: Any) -> "DenseRecipe":
-        """With fixed `images`, an epoch is one pass over them, unless `steps` is `given`."""
-        if not self.images or "steps" in given:
-            return self
-        count = len(in_split(with_validation(samples, self.validation), "train"))
-        steps = math.ceil(self.schedule.epochs * self.images * max(count, 1) / self.schedule.batch)
-        return replace(self, schedule=replace(self.schedule, steps=steps))
 
 
 @dataclass(frozen=True)
@@ -275,14 +207,18 @@ class DenseTask(Task[DenseRecipe]):
     def write_predictions(self, run: RunFolder, split: str, predictions: Predictions) -> None:
         if not is_first_process():
             return
+        folder = run.path / f"{split}_predictions"
         names = [PurePosixPath(sample.name) for sample in predictions]
-        # FreeSurfer's lh.pial loses its ending as a.off does, unless two names would then be one.
         stems = [name.with_suffix("") for name in names]
+        # A name keeps its ending only if two would otherwise be one.
+        paths = [
+            folder / f"{name}.predicted.txt" for name in (stems if len({*stems}) == len(names) else names)
+        ]
+        for stale in set(folder.rglob("*.predicted.txt")) - set(paths):
+            if is_ours(stale):  # Its mesh has left the split.
+                stale.unlink()
         with run.writing():
-            for name, prediction in zip(
-                stems if len(set(stems)) == len(names) else names, predictions.values(), strict=True
-            ):
-                path = run.path / f"{split}_predictions" / f"{name}.predicted.txt"
+            for path, prediction in zip(paths, predictions.values(), strict=True):
                 write_signal(path, prediction.values("polygons" if self.on == "faces" else "vertices"))
         self.draw(run, predictions)
 

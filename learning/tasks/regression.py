@@ -17,7 +17,8 @@ from learning.data.samples import Collection, Sample, in_split
 from learning.data.signals import MeshValues, floats_on, read_floats
 from learning.data.surface_images import signal_moments
 from learning.tasks import segmentation
-from learning.tasks.dense import DenseRecipe, DenseTask, polygon_means
+from learning.tasks.dense import DenseTask, polygon_means
+from learning.tasks.dense_recipe import DenseRecipe
 from learning.tasks.metrics import defined_mean, value_scores
 from learning.training.checkpoints import Card
 from learning.training.prediction import Prediction

@@ -19,8 +19,9 @@ from learning.data.maps import MappedShape, MapSettings
 from learning.data.samples import Collection, Sample
 from learning.data.signals import UNLABELLED, MeshValues, Place, floats_on, labels_on, read_label_values
 from learning.data.surface_images import SurfaceDrawing
-from learning.tasks.dense import DenseRecipe, DenseTask, polygon_means
+from learning.tasks.dense import DenseTask, polygon_means
 from learning.tasks.dense_examples import DenseExamples
+from learning.tasks.dense_recipe import DenseRecipe
 from learning.tasks.metrics import class_scores, confusion_matrix, defined_mean, overlaps
 from learning.training.checkpoints import Card
 from learning.training.prediction import Prediction

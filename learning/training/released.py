@@ -18,8 +18,8 @@ ADDED_SETTINGS: dict[tuple[str, str], dict[str, Any]] = {
 }
 """By task and signal. Whoever adds a setting to a recipe adds here its value in format 1."""
 
-_PRESET_MARKS = ("batch", "optimiser", "network", "members", "method")
-"""Settings whose presets have not changed since, and that tell one preset from another."""
+_NEVER_KEPT = ("batch", "optimiser", "members", "method", "rotation", "projection", "inputs", "target")
+"""Settings that tell one preset, or one experiment, from another."""
 
 _MAP_FIELDS = ("gluing", "method", "branch_points", "size", "variation")
 _MAP_VERSIONS = (2, 1, 4)
@@ -44,7 +44,7 @@ def kept_settings(
     stored: Mapping[str, Any], now: Mapping[str, Any], given: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The stored settings that replace today's defaults, so that the command which began a run resumes it."""
-    return {name: stored[name] for name in now if name in stored and name not in (*given, *_PRESET_MARKS)}
+    return {name: stored[name] for name in now if name in stored and name not in (*given, *_NEVER_KEPT)}
 
 
 def data_digest(card: Mapping[str, Any], samples: Sequence[Sample]) -> str:

@@ -70,13 +70,13 @@ def run(task_type: type[Task], recipe: Recipe, collection: Collection, request: 
     """Train in the request's folder, or resume there, and score the test split."""
     start = time.perf_counter()
     stored = stored_identity(request.out) or {}
-    is_released = stored.get("format_version") == 1 and stored.get("task") == task_type.name
-    if is_released:
-        recipe = changed(
-            recipe, released.kept_settings(stored["recipe"], settings_of(recipe), request.settings)
-        )
-    card: Card = {"task": task_type.name, "signal": recipe.signal.name, "recipe": settings_of(recipe)}
-    card["seed"] = request.seed
+    is_released = stored.get("format_version") == 1
+    card: Card = {"task": task_type.name, "signal": recipe.signal.name, "seed": request.seed}
+    if (is_released or "begun_in_format" in stored) and stored.get("task") == task_type.name:
+        kept = released.kept_settings(stored["recipe"], settings_of(recipe), request.settings)
+        recipe = changed(recipe, kept)
+        card["begun_in_format"] = 1
+    card["recipe"] = settings_of(recipe)
     RunFolder.claim(request.out, card)
 
     task, scanned, samples, identities, unread = read_collection(task_type, recipe, collection)
@@ -84,8 +84,8 @@ def run(task_type: type[Task], recipe: Recipe, collection: Collection, request: 
     usable = list(identities)
     card["data"] = _data_digest(identities)
     if is_released:
-        kept = [old for old, new in zip(scanned, samples, strict=True) if new in identities]
-        RunFolder.claim(request.out, {"data": released.data_digest(stored, kept)})
+        used = [old for old, new in zip(scanned, samples, strict=True) if new in identities]
+        RunFolder.claim(request.out, {"data": released.data_digest(stored, used)})
         folder = RunFolder(request.out, card)
     else:
         folder = RunFolder.claim(request.out, card)

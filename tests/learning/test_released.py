@@ -79,3 +79,5 @@ def test_an_unfinished_run_resumes(tmp_path):
     given = {"network": "tiny_resnet", "size": 32, "steps": 80, "batch": 8, "epochs": 1, "rate": 0.01}
     report = learning.train(RELEASED / "solids", "quick", run, signal="rays", precision="fp32", **given)
     assert (report["accuracy"], report["chosen_step"]) == (1, 80)
+    again = learning.train(RELEASED / "solids", "quick", run, signal="rays", precision="fp32", **given)
+    assert again["recipe"] == report["recipe"]

@@ -82,6 +82,9 @@ def test_a_mesh_never_borrows_the_labels_of_its_namesake(tmp_path):
     [
         ({}, True),
         ({"README.txt": ["notes"], "test.txt": ["b0"]}, True),
+        ({"classes.txt": ["Cat", "dog"]}, True),
+        ({"classes.txt": ["head", "tail"]}, False),
+        ({"labels/.keep": []}, False),
         ({"cat/a0.txt": [1]}, False),
         ({"labels/other.seg": [1]}, False),
         ({f"labels/a{n}_gt.txt": [1] for n in range(3)}, False),
@@ -144,6 +147,8 @@ def test_lists_give_the_splits(tmp_path):
     [
         ({"train.txt": ["a"], "val.txt": ["a"]}, "listed for both"),
         ({"train.txt": ["a", "b"]}, "in a test folder, but is listed for train"),
+        ({"val.txt": ["other/b"]}, "no such mesh"),
+        ({"val.txt": []}, "lists no meshes"),
         ({"val.txt": ["z"]}, "lists 'z', but there is no such mesh"),
     ],
 )

@@ -152,3 +152,10 @@ def test_the_dataset_serves_a_users_own_loop(eggs, tmp_path, capsys):
     assert not torch.equal(train[0][0], train[0][0])
     runpy.run_path(str(Path(__file__).parents[3] / "examples/own_network.py"))["main"](eggs, tmp_path)
     assert float(capsys.readouterr().out.split()[1].rstrip("%")) > 85
+
+
+def test_a_dataset_takes_pairs_in_memory_and_torch_ignores_their_unlabelled_faces(egg):
+    pairs = [(mesh, np.where(np.arange(320) < 40, -1, labels)) for mesh, labels in map(egg, range(3))]
+    held = learning.SegmentationDataset(pairs, "validation", size=32)
+    assert held[0][1].unique().tolist() == [-100, 0, 1]
+    assert held.surface(0)[1][:40].tolist() == [-100] * 40

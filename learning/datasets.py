@@ -102,9 +102,8 @@ class SurfaceDataset(Dataset[tuple[Tensor, Tensor]]):
         self._lease = ExitStack()
         self._lease.enter_context(request.cache.in_use())
         self._training = split == "train"
-        trained = prepare(
-            in_split(read.samples, "train"), self.task.needs(True) if self._training else Needs()
-        )
+        varied = Needs(recipe.signal.maps, forms=recipe.signal.forms)
+        trained = prepare(in_split(read.samples, "train"), varied if self._training else Needs())
         self._shapes = trained if self._training else prepare(self.items, Needs(1, 1, self.task.on))
         self._images = recipe.signal.measure(trained)
         self._targets = [_for_torch(self.task.encoded(sample)) for sample in self.items]

@@ -94,8 +94,8 @@ def evaluate_on(run: Path, data: Data, request: Request, split: str | None, writ
     folder = RunFolder.claim(request.out, card) if write else None
 
     with request.cache.in_use():
-        shapes, errors = prepare_shapes(task, usable, False, request.preparation)
-        errors = [*unread.values(), *errors]
+        shapes, unprepared = prepare_shapes(task, usable, False, request.preparation)
+        errors = [*unread.values(), *unprepared.values()]
         leave_out(type(task), errors)
         refuse_loss(task, shapes, request.allow_loss)
         predictions = runner.predict_samples(model, samples, shapes)

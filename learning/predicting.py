@@ -212,7 +212,7 @@ def _write_prediction(
 def _classify(
     model: "Model", samples: Sequence[Sample], folder: Path, preparation: Preparation, allow_loss: float
 ) -> list[Predicted]:
-    from learning.training.preparing import read_samples, starved_errors
+    from learning.training.preparing import prepare_shapes, read_samples, starved_errors
     from learning.training.runner import predict_samples
 
     task: Any = model.task
@@ -223,10 +223,8 @@ def _classify(
         read, errors = read_samples(type(task), task.recipe, samples)
         with preparation.cache.in_use():
             usable = [sample for sample in read if sample not in errors]
-            outcomes = task.recipe.signal.prepare(usable, task.needs(training=False), preparation)
-            errors |= {done.job: done.error for done in outcomes if done.error}
-            shapes = {done.job: done.value for done in outcomes if not done.error}
-            errors |= starved_errors(task, shapes, allow_loss)
+            shapes, unprepared = prepare_shapes(task, usable, False, preparation)
+            errors |= unprepared | starved_errors(task, shapes, allow_loss)
             predictions: Any = predict_samples(model, [s for s in read if s not in errors], shapes)
         chances = {
             sample.source: dict(zip(task.classes, prediction.probabilities.tolist(), strict=True))

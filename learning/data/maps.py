@@ -80,6 +80,15 @@ class MapSettings:
             object.__setattr__(self, "type", str(parse_cover(self.type)))
 
     @property
+    def simplified_faces(self) -> int:
+        """About how many faces a simplified mesh keeps."""
+        return int(self.detail * max(self.size, _SMALLEST_SIZE) ** 2)
+
+    def simplifies(self, mesh: Mesh) -> bool:
+        """Whether the mesh is too fine to be flattened as it is."""
+        return len(mesh.faces) > 2 * self.simplified_faces
+
+    @property
     def is_default(self) -> bool:
         """Whether this is the map that is meant to show the whole surface, and is refused if it does not."""
         return self.type == "auto" and self.method == "balanced"
@@ -228,9 +237,8 @@ def blended(corners: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _simplified(mesh: Mesh, settings: MapSettings) -> Mesh | geometry.Surface:
-    faces = int(settings.detail * max(settings.size, _SMALLEST_SIZE) ** 2)
     mesh = replace(mesh)  # A copy, so that the sample does not keep the topology that is worked out here.
-    return mesh if len(mesh.faces) <= 2 * faces else simplified(mesh, faces // 2)
+    return simplified(mesh, settings.simplified_faces // 2) if settings.simplifies(mesh) else mesh
 
 
 def _flatten(

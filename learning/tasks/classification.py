@@ -108,13 +108,11 @@ class Classification(Task[ClassifierRecipe]):
         }
         return ClassifierRecipe(schedule=Schedule(1), signal=signals[signal], network="")
 
-    def needs(self, training: bool) -> Needs:
+    def needs(self, sample: Sample, training: bool) -> Needs:
         signal = self.recipe.signal
         if not isinstance(signal, SurfaceDrawing):
             return Needs()
-        if training:
-            return Needs(signal.maps, forms=signal.forms)
-        return Needs(signal.maps)
+        return Needs(signal.maps, forms=signal.forms if training else 1)
 
     def build_network(self, channels: int, pretrained: bool) -> nn.Module:
         recipe = self.recipe

@@ -89,10 +89,11 @@ class DenseTask(Task[DenseRecipe]):
     def has_target(self, sample: Sample) -> bool:
         return bool(self.known(self.encoded(sample)).any())
 
-    def needs(self, training: bool) -> Needs:
+    def needs(self, sample: Sample, training: bool) -> Needs:
         recipe = self.recipe
         if not training:
-            return Needs(recipe.maps_voting, recipe.maps_voting, self.on)
+            voting = recipe.maps_voting(sample.mesh)
+            return Needs(voting, voting, self.on)
         maps = recipe.signal.maps
         return Needs(maps, maps if recipe.lifts else 0, self.on, recipe.signal.forms)
 
@@ -193,7 +194,7 @@ class DenseTask(Task[DenseRecipe]):
         total = torch.zeros((), device=device)
         embedding = None
         for number in range(votes):
-            view = images.view(shape, number % self.recipe.maps_voting, steady, generator)
+            view = images.view(shape, number % self.recipe.maps_voting(shape.sample.mesh), steady, generator)
             image = stack([view.image]).to(device)
             with autocast(self.recipe.schedule.precision), unets.recording_heads(network) as hidden:
                 outputs = network(image)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from geometry.mesh import Mesh
 from hurwitz.errors import InputError
 from learning.data.samples import Sample, in_split
 from learning.data.splits import with_validation
@@ -28,7 +29,8 @@ class DenseRecipe(Recipe):
         loss: Taken on the "surface" after lifting, on "pixels", on "both", or on pixels "weighted" so
             that every class counts equally.
         images: If not 0, each mesh has only this many augmented images, the same in every epoch.
-        vote_maps: The maps among which the votes are shared out; 0 gives each vote its own.
+        vote_maps: The maps among which the votes are shared out; 0 gives each vote its own. A mesh that
+            is simplified has half as many, because each lift to all its faces is dear.
         voting: By the "mean" of the probabilities, or by the "majority" of the labels.
         noise: How much of one validation mesh's score is chance. The latest network is kept unless an
             earlier one leads by more than the standard error that follows.
@@ -68,10 +70,12 @@ class DenseRecipe(Recipe):
         """Whether lifted outputs are corrected from the user's signals."""
         return self.lifts and bool(self.signal.inputs)
 
-    @property
-    def maps_voting(self) -> int:
+    def maps_voting(self, mesh: Mesh) -> int:
         """The maps of a mesh that is predicted."""
-        return min(self.vote_maps or self.votes, self.votes)
+        if not self.vote_maps:
+            return self.votes
+        maps = min(self.vote_maps, self.votes)
+        return math.ceil(maps / 2) if self.signal.mapping.simplifies(mesh) else maps
 
     def for_samples(self, samples: Sequence[Sample], given: Any) -> "DenseRecipe":
         """With fixed `images`, an epoch is one pass over them, unless `steps` is `given`."""

@@ -81,7 +81,7 @@ class Model:
         sample = self.task.recipe.signal.read(Sample("the mesh", mesh, inputs=inputs or {}))
         shapes, errors = prepare_shapes(self.task, [sample], False, Preparation(Cache.in_memory()))
         if errors:
-            raise InputError(errors[0])
+            raise InputError(errors[sample])
         refuse_loss(self.task, shapes, allow_loss)
         return self.predict_shapes([shapes[sample]], votes, embed=True)[0]
 

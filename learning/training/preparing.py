@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,11 +37,16 @@ def _blame(sample: Sample, error: str) -> str:
 
 def prepare_shapes(
     task: Task, samples: Sequence[Sample], training: bool, preparation: Preparation
-) -> tuple[dict[Sample, Any], list[str]]:
-    """The shape of each read sample that can be prepared, and the error of each that cannot."""
-    outcomes = task.recipe.signal.prepare(samples, task.needs(training), preparation)
-    shapes = {done.job: done.value for done in outcomes if not done.error}
-    return shapes, [done.error for done in outcomes if done.error]
+) -> tuple[dict[Sample, Any], dict[Sample, str]]:
+    """The shape of each read sample that can be prepared, in order, and the error of each that cannot."""
+    alike = defaultdict(list)
+    for sample in samples:
+        alike[task.needs(sample, training)].append(sample)
+    outcomes = {}
+    for needs, group in alike.items():
+        outcomes |= {done.job: done for done in task.recipe.signal.prepare(group, needs, preparation)}
+    shapes = {sample: outcomes[sample].value for sample in samples if not outcomes[sample].error}
+    return shapes, {sample: done.error for sample, done in outcomes.items() if done.error}
 
 
 def leave_out(task: type[Task], errors: Sequence[str]) -> None:

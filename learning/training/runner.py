@@ -188,7 +188,10 @@ def _prepare(task: Task, samples: Sequence[Sample], request: Request) -> tuple[S
         shapes, errors = prepare_shapes(task, in_split(samples, "train"), True, request.preparation)
         other_shapes, other_errors = prepare_shapes(task, others, False, request.preparation)
     shapes |= other_shapes
-    return {sample: shapes[sample] for sample in samples if sample in shapes}, errors + other_errors
+    return {sample: shapes[sample] for sample in samples if sample in shapes}, [
+        *errors.values(),
+        *other_errors.values(),
+    ]
 
 
 def _train(task: Task, shapes: Shapes, folder: RunFolder, stored: Card) -> tuple[Model, dict[str, Any]]:

@@ -112,8 +112,8 @@ class Task(ABC, Generic[AnyRecipe]):
     # Network and loss
 
     @abstractmethod
-    def needs(self, training: bool) -> Needs:
-        """The maps and forms of a training shape, or of one that is predicted."""
+    def needs(self, sample: Sample, training: bool) -> Needs:
+        """The maps and forms that a read sample needs to be trained on, or else to be predicted."""
 
     @abstractmethod
     def build_network(self, channels: int, pretrained: bool) -> nn.Module:

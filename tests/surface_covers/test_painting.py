@@ -11,7 +11,7 @@ def test_a_picture_is_edited_in_place_and_painted_back(covers, tmp_path):
     mesh = tmp_path / "ball.ply"
     picture = tmp_path / "picture.png"
     geometry.io.write_mesh(mesh, geometry.shapes.sphere(3))
-    result = covers("unwrap", mesh, "-o", picture, "--size", 96)
+    result = covers("unwrap", mesh, "-o", picture, "--size", 96, "--type", "[[2]^4]")
     assert result.code == 0 and "0.00% of the area is starved" in result.err
     with Image.open(picture) as edited:
         assert (edited.size, edited.mode) == ((96, 96), "RGB")

@@ -17,7 +17,7 @@ MAX_POINTS = 500
 MAX_TESTED = 1_000_000
 """The most types that `exceptional_types` counts one by one."""
 
-MAX_TRIPLE_DEGREE = 22
+MAX_TRIPLE_DEGREE = 20
 """Triples are sieved all at once. Time and memory grow as the cube of the number of partitions."""
 
 

@@ -47,7 +47,7 @@ def test_types_are_counted_before_they_are_tested(monkeypatch, genus, points):
 @pytest.mark.parametrize(
     ("genus", "points", "advice"),
     [
-        (0, 3, "up to degree 22$"),
+        (0, 3, "up to degree 20$"),
         (0, None, "number of points gives fewer$"),
         (None, 4, "genus gives fewer$"),
         (0, 5, "to test$"),

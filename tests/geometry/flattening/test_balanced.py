@@ -51,6 +51,13 @@ def test_pieces_that_touch_are_all_shown():
     assert image_areas(toric.uv).min() > 0
 
 
+def test_hundreds_of_like_pieces_are_all_shown():
+    generator = np.random.default_rng(0)
+    corners = generator.random((300, 1, 3)) + 0.1 * generator.random((300, 3, 3))
+    toric = geometry.flatten(Mesh(corners.reshape(-1, 3), np.arange(900).reshape(-1, 3)))
+    assert toric.starved_share < 0.005
+
+
 def test_the_first_branch_point_is_in_the_centre():
     toric = geometry.flatten(shapes.figure(2))
     copies = toric.uv[:, toric.mesh.faces == toric.branch_points[0]]

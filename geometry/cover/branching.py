@@ -8,7 +8,7 @@ import numpy as np
 from geometry import repair
 from geometry.arrays import Ints
 from geometry.cover.branch_points import Landscape
-from geometry.cover.gluings import LEAST_AUTO_POINTS, type_for_limbs
+from geometry.cover.gluings import LEAST_AUTO_POINTS, MANY_LIMBS, type_for_limbs
 from geometry.limits import MAX_NODES, check_nodes
 from geometry.surface import Surface
 from hurwitz import Gluing, Ramification
@@ -22,7 +22,10 @@ BranchPoints = str | Sequence[int] | Ints | None
 VERTICES_A_POINT = 4
 """A mesh with fewer is refined at once."""
 
-MOST_REFINEMENTS = 3
+MANY_CUTS_VERTICES = 1000
+"""Cutting many handles leaves many thin limbs. Faces cannot bend, so those need so many vertices."""
+
+MOST_REFINEMENTS = 4
 """Each later one quarters every face, to make room for points of which no two are adjacent."""
 
 
@@ -76,6 +79,7 @@ def branch(
         strict: Refuse instead of refining.
     """
     least = VERTICES_A_POINT * (LEAST_AUTO_POINTS if wanted is None else wanted.points)
+    capped = surface.added.any() and not surface.joins.any()
     for _ in range(1 if strict else MOST_REFINEMENTS):
         landscape = Landscape(surface if strict else repair.refine(surface, least))
         vertices = len(landscape.surface.mesh.vertices)
@@ -84,6 +88,10 @@ def branch(
         if given is not None and len(given) != chosen.points:
             raise InputError(f"the cover {chosen} needs {chosen.points} vertex indices, not {len(given)}")
         points = landscape.choose(chosen.points, extremities=extremities) if given is None else given
+        many_cuts = wanted is None and chosen.points >= MANY_LIMBS and capped
+        if many_cuts and vertices < MANY_CUTS_VERTICES and not strict:
+            least = MANY_CUTS_VERTICES
+            continue
         if len(points) == chosen.points < vertices and landscape.apart(points):
             return Branching(chosen, landscape, points)
         least = vertices + 1

@@ -35,8 +35,36 @@ plugins:
 
 nav:
   - Home: index.md
+  - Tutorial: tutorial.md
+  - Surfaces:
+      - Maps and images: geometry.md
+      - Flattening: flattening.md
+      - Meshes and signals: meshes.md
+      - Repair: repair.md
+      - Painting: painting.md
+      - Spheres and point clouds: spheres.md
+      - Batches: batch.md
+  - Learning:
+      - Training: training.md
+      - Signals and regression: signals.md
+      - Classification: classification.md
+      - Your own network: networks.md
+      - Runs and the cache: runs.md
+      - Cycles: cycles.md
+  - Algebra:
+      - Counting and listing: algebra.md
+      - Notation: notation.md
+      - Groups and orbits: groups.md
+      - Moduli and dessins: dessins.md
+  - Benchmarks:
+      - Reproducing the paper: reproducing.md
+      - Segmentation: segmentation.md
+      - Measurements: measurements.md
   - Reference:
+      - Glossary: glossary.md
+      - Formats and limits: formats.md
+      - The command: reference/command.md
       - hurwitz: reference/hurwitz.md
       - geometry: reference/geometry.md
       - learning: reference/learning.md
-      - The command: reference/command.md
+      - Architecture: architecture.md

@@ -74,6 +74,12 @@ def test_the_commands_of_a_page_have_the_options_shown(page):
         assert shown <= known | {"--help"}, f"covers {name}"
 
 
+def test_the_files_that_the_manual_names_exist():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    named = re.findall(r"`((?:hurwitz|geometry|learning|surface_covers|benchmarks|examples)/[\w./]*)`", text)
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
 def shortcomings(value):
     """What a public function's or class's docstring lacks."""
     text = inspect.getdoc(value) or ""

@@ -11,6 +11,7 @@ import os
 import shutil
 import time
 import timeit
+import warnings
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -72,6 +73,7 @@ def padding(_):
 
 def lifting(_):
     """Eight channels of a 512 x 512 image to the faces, with the gradient, beside torch's sparse product."""
+    warnings.filterwarnings("ignore", "Sparse")
     matrix = geometry.flatten(subdivide(figure())).lift_matrix(512).astype("float32")
     matrix.sum_duplicates()
     image = torch.randn(512, 512, CLASSES, device=accelerator().device, requires_grad=True)

@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -120,8 +120,9 @@ def predict(
     paths = [meshes] if isinstance(meshes, str | os.PathLike) else list(meshes)
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("predict takes files; for a mesh in memory use learning.load(run).predict(mesh)")
-    model = load(run)
     checkpoint = checkpoint_of(run)
+    key = authorship.content_key(checkpoint)
+    model = _model_for_files(checkpoint.absolute(), key)
     folder = Path(out or checkpoint.parent / "predictions")
     classifies = model.task.name == "classification"
     samples = unlabelled_samples(list(map(Path, paths)), model.inputs, points=classifies)
@@ -135,9 +136,9 @@ def predict(
     beside = [".ply"] + [".confidence.txt"] * confidence + [".png"] * picture
     inputs = {sample.mesh.absolute(): sample.inputs for sample in samples}
     signals = [source.path for sample in samples for source in sample.inputs.values() if source.field is None]
-    keys = [authorship.content_key(path) for path in (checkpoint, *signals)]
+    keys = [key, *map(authorship.content_key, signals)]
     converted = convert(
-        partial(_write_prediction, model, inputs, on, beside, allow_loss),
+        partial(_write_prediction, checkpoint.absolute(), key, inputs, on, beside, allow_loss),
         list(inputs),
         folder,
         ".predicted.txt",
@@ -183,8 +184,15 @@ def retrieve(run: PathLike, mesh: Any, count: int = 10) -> list[Neighbour]:
     return nearest(checkpoint_of(run).parent / INDEX, embedding, count)
 
 
+@lru_cache(1)
+def _model_for_files(checkpoint: Path, key: str) -> "Model":
+    """Each process loads a checkpoint, known by the `key` of its content, once for all its meshes."""
+    return load(checkpoint)
+
+
 def _write_prediction(
-    model: "Model",
+    checkpoint: Path,
+    key: str,
     inputs: Mapping[Path, Mapping[str, Any]],
     on: str,
     beside: Sequence[str],
@@ -195,7 +203,7 @@ def _write_prediction(
     from geometry.figures.pictures import save
     from learning.training.pictures import colours_of
 
-    prediction = model.predict(source, inputs[source], allow_loss=allow_loss)
+    prediction = _model_for_files(checkpoint, key).predict(source, inputs[source], allow_loss=allow_loss)
     assert prediction.mesh is not None
     if on == "vertices":
         write_mesh(target.with_suffix(".ply"), prediction.mesh, vertex_colours=colours_of(prediction, on))

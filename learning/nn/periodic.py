@@ -66,9 +66,10 @@ def make_periodic(model: Network) -> Network:
 
 def _forward_methods(module: nn.Module) -> list[str]:
     """The names of a module's entry points: `forward`, and others such as timm's `forward_features`."""
-    return [
-        name for name in dir(type(module)) if name.startswith("forward") and callable(getattr(module, name))
-    ]
+    names = [name for name in dir(type(module)) if name.startswith("forward")]
+    # A container has only torch's placeholder for a forward, which could not be unpickled.
+    own = [name for name in names if getattr(type(module), name) is not nn.Module.forward]
+    return [name for name in own if callable(getattr(module, name))]
 
 
 def _is_on_torus(method: Callable[..., Any]) -> bool:

@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 from types import SimpleNamespace
 
@@ -138,3 +139,9 @@ def test_a_damaged_checkpoint_is_refused_with_its_fault(trained, tmp_path, damag
     save_file(weights, tmp_path / "model.safetensors", {"card": json.dumps(card)})
     with pytest.raises(InputError, match=message):
         learning.load(tmp_path)
+
+
+def test_a_model_can_be_sent_to_another_process(trained, egg):
+    model = learning.load(trained)
+    copy = pickle.loads(pickle.dumps(model))
+    assert np.array_equal(copy.predict(egg(0)[0]).probabilities, model.predict(egg(0)[0]).probabilities)

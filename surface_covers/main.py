@@ -8,15 +8,16 @@ import click
 from hurwitz.errors import InputError, MissingExtra, NoCover
 from surface_covers import algebra, cycles, dessins, experiments, groups, maps, meshes, painting, spheres
 
+ANSWER_IS_NO = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
+"""What a shell reports for Ctrl-C."""
+
 SUBJECTS = (algebra, groups, dessins, maps, meshes, painting, spheres, experiments, cycles)
 
 covers = click.Group(
     "covers",
-    [
-        command
-        for part in (algebra, groups, dessins, maps, meshes, painting, spheres, experiments, cycles)
-        for command in part.COMMANDS
-    ],
+    [command for subject in SUBJECTS for command in subject.COMMANDS],
     help="Branched covers that show a whole surface to a CNN as one seamless image.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -29,19 +30,23 @@ def run(arguments: list[str] | None = None) -> int:
         return covers.main(arguments, prog_name="covers", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        return 2
+        return BAD_INPUT
     except click.ClickException as error:
-        message, code = error.format_message(), 2
+        return _fail(error.format_message())
     except click.Abort:
-        message, code = "interrupted", 130
+        return _fail("interrupted", INTERRUPTED)
     except NoCover as error:
-        message, code = str(error), 1
+        return _fail(str(error), ANSWER_IS_NO)
     except (InputError, MissingExtra) as error:
-        message, code = str(error), 2
+        return _fail(str(error))
     except OSError as error:
-        message, code = f"{error.filename}: {error.strerror}" if error.filename else str(error), 2
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError as error:
-        message, code = f"out of memory: {str(error) or 'the job is too large for this machine'}", 2
+        return _fail(f"out of memory: {str(error) or 'the job is too large for this machine'}")
+
+
+def _fail(message: str, code: int = BAD_INPUT) -> int:
+    """Print the message as one line, and return the exit code."""
     click.echo(f"covers: {' '.join(message.split())}", err=True)
     return code
 

@@ -5,6 +5,8 @@ Run as `python -m benchmarks.raycast DATA`, where DATA holds ModelNet10/ and shr
 
 import argparse
 import tempfile
+import time
+import timeit
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +14,7 @@ import numpy as np
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from benchmarks.harness import COVERS, best_of, process
+from benchmarks.harness import COVERS, process
 from geometry import Mesh
 from geometry.io import read_mesh
 from geometry.sphere import Shape, raycast, sphere_grid
@@ -22,6 +24,11 @@ from learning.benchmarks.retrieval import shrec17_table
 
 CLOUD_POINTS = 1024
 SHREC17_CLASSES = 55
+
+
+def least_cpu_time(function):
+    """Of three calls, in seconds."""
+    return min(timeit.repeat(function, timer=time.process_time, number=1, repeat=3))
 
 
 def with_trimesh(mesh, grid):
@@ -42,7 +49,7 @@ def with_trimesh(mesh, grid):
 def compare(name, meshes, size):
     grid = sphere_grid(size)
     methods = raycast, with_trimesh
-    times = np.array([[best_of(partial(method, mesh, grid), 3) for method in methods] for mesh in meshes])
+    times = np.array([[least_cpu_time(partial(method, mesh, grid)) for method in methods] for mesh in meshes])
     differing = np.mean([abs(raycast(mesh, grid) - with_trimesh(mesh, grid)) > 2e-3 for mesh in meshes])
     ours, peer = 1000 * times.mean(axis=0)
     print(
@@ -52,7 +59,7 @@ def compare(name, meshes, size):
 
 
 def mean_milliseconds(function, arguments):
-    return 1000 * np.mean([best_of(partial(function, argument), 3) for argument in arguments])
+    return 1000 * np.mean([least_cpu_time(partial(function, argument)) for argument in arguments])
 
 
 def poses_and_clouds(meshes, size=96):
@@ -76,7 +83,8 @@ def evaluator(table):
     noise = np.random.default_rng(0).normal(size=(len(items), SHREC17_CLASSES))
     logits = 3 * np.eye(SHREC17_CLASSES)[labels] + noise
     rankings = list(retrieval.rank([item.name for item in items], logits))
-    print(f"evaluate, {len(items)} queries: {best_of(lambda: retrieval.evaluate(items, rankings), 3):.2f} s")
+    seconds = least_cpu_time(partial(retrieval.evaluate, items, rankings))
+    print(f"evaluate, {len(items)} queries: {seconds:.2f} s")
     with tempfile.TemporaryDirectory() as folder:
         retrieval.write_lists(Path(folder), rankings)
         show("covers score", [*COVERS, "score", folder, "--labels", table])

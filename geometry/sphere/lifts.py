@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 WEIGHTINGS = (*lift.WEIGHTINGS, "pooled")
 
 POOLED_SIZES = range(8, 2049)
-"""Fewer pixels may not surround the centre, and the largest grid takes a minute to triangulate."""
+"""Fewer pixels may not surround the centre, and more take gigabytes to triangulate."""
 
 _STENCILS = {"equirectangular": equirectangular_stencil, "octahedral": octahedral_stencil}
 

@@ -66,7 +66,7 @@ def sphere_map(gluing: SphereCover = None, *, type: SphereCover = None) -> "Tori
     if gluing is not None and type is not None:
         raise InputError("give a gluing or a type, not both")
     cover = type if gluing is None else gluing
-    if _is_auto(cover):
+    if is_auto(cover):
         return _searched()[0]
     return _best_order(as_gluing(SPHERE_TYPE if cover is None else cover))
 
@@ -74,7 +74,7 @@ def sphere_map(gluing: SphereCover = None, *, type: SphereCover = None) -> "Tori
 def grid_map(size: int, gluing: SphereCover, type: SphereCover) -> "ToricMap":
     """`sphere_map` for a grid. The searched one is shifted so that its copies' pixels interleave."""
     toric = sphere_map(gluing, type=type)
-    return shifted(toric, _searched()[1], size) if _is_auto(gluing) or _is_auto(type) else toric
+    return shifted(toric, _searched()[1], size) if is_auto(gluing) or is_auto(type) else toric
 
 
 @lru_cache(4)
@@ -100,7 +100,8 @@ def icosphere() -> "Surface":
     return Surface.unchanged(sphere(_LEVEL))
 
 
-def _is_auto(cover: SphereCover) -> bool:
+def is_auto(cover: SphereCover) -> bool:
+    """Whether this names the searched cover."""
     return isinstance(cover, str) and cover.strip().lower() == "auto"
 
 

@@ -20,7 +20,7 @@ RADIUS = 0.99
 CHANNELS = ("distance", "cosine", "sine", "hull distance", "hull cosine", "hull sine")
 
 MAX_CLOUD_POINTS = 10_000_000
-"""A cloud of this size takes about a minute and four gigabytes."""
+"""A cloud of this size takes minutes and several gigabytes."""
 
 _index = np.uint64
 
@@ -216,7 +216,9 @@ def _posed(vertices: Floats, transform: Floats, shift: Floats) -> Floats:
     posed = np.empty(vertices.shape)
     largest = 0.0
     for vertex in range(len(vertices)):
-        x, y, z = vertices[vertex, 0], vertices[vertex, 1], vertices[vertex, 2]
+        x = vertices[vertex, 0]
+        y = vertices[vertex, 1]
+        z = vertices[vertex, 2]
         square = 0.0
         for axis in range(3):
             moved = transform[axis, 0] * x + transform[axis, 1] * y + transform[axis, 2] * z + shift[axis]
@@ -256,8 +258,8 @@ def _angles(area_vectors: Floats, hit: Ints, directions: Floats, angles: Floats,
             normals[axis, ray] = area_vectors[_index(hit[ray] + 1), axis]
     # Apart from the look-ups above, this loop runs in the vector unit.
     for ray in range(len(hit)):
-        x, y, z = normals[0, ray], normals[1, ray], normals[2, ray]
-        u, v, w = directions[0, ray], directions[1, ray], directions[2, ray]
+        x, y, z = _column(normals, ray)
+        u, v, w = _column(directions, ray)
         length = np.sqrt(x * x + y * y + z * z)
         scale = np.float32(1) / length if length > 0 else np.float32(0)
         along = x * u + y * v + z * w
@@ -268,3 +270,8 @@ def _angles(area_vectors: Floats, hit: Ints, directions: Floats, angles: Floats,
         normals[0, ray] = facing * x
         normals[1, ray] = facing * y
         normals[2, ray] = facing * z
+
+
+@numba.njit(inline="always")
+def _column(rows: Floats, ray: int) -> tuple[float, float, float]:
+    return rows[0, ray], rows[1, ray], rows[2, ray]

@@ -100,7 +100,9 @@ def _moments(points: Floats, neighbours: Ints) -> tuple[Floats, Floats]:
 @numba.njit(inline="always", error_model="numpy")
 def _best_plane(offsets: Floats, weights: Floats) -> tuple[float, float, float]:
     """The best plane's n / tolerance; zero if the nearest neighbours are in line. `weights` is scratch."""
-    x, y, z = offsets[0], offsets[1], offsets[2]
+    x = offsets[0]
+    y = offsets[1]
+    z = offsets[2]
     reach = np.sqrt(x[-1] ** 2 + y[-1] ** 2 + z[-1] ** 2)
     best = (0.0, 0.0, 0.0)
     most = 0.0

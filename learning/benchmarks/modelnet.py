@@ -17,17 +17,18 @@ from learning.training.report import Report
 from learning.training.request import Request
 from learning.training.settings import Schedule
 
-_RICH = Casting(size=96, normals=True, relief=True, points=True, stretch=0.15, mirror=True)
+_RICH = Casting(type="auto", size=96, normals=True, relief=True, points=True, stretch=0.15, mirror=True)
 
 PRESETS = {
     "quick": ClassifierRecipe(
-        schedule=Schedule(400, batch=64, rate=1e-3, epochs=2),
+        schedule=Schedule(1300, batch=64, optimiser="muon", rate=1e-3, epochs=2),
         network="convnext_atto.d2_in1k",
         signal=_RICH,
         votes=4,
+        validation=0.05,
     ),
     "cpu": ClassifierRecipe(
-        schedule=Schedule(8000, batch=32, rate=7e-4, epochs=8),
+        schedule=Schedule(16_000, batch=32, optimiser="muon", rate=7e-4, epochs=8),
         network="convnext_atto.d2_in1k",
         signal=_RICH,
         votes=12,

@@ -16,10 +16,11 @@ import numpy as np
 import torch
 
 from geometry.arrays import Floats
+from geometry.cover.gluings import parse_cover
 from geometry.io import as_geometry
 from geometry.mesh import Mesh
 from geometry.sphere.grid import sphere_grid
-from geometry.sphere.maps import SPHERE_TYPE, sphere_map
+from geometry.sphere.maps import SPHERE_TYPE, is_auto
 from geometry.sphere.rays import Rays
 from geometry.sphere.signal import Shape
 from hurwitz import batch
@@ -106,6 +107,8 @@ class Casting:
             raise InputError(f"size must be at least {_LEAST_SIZE}, not {self.size}")
         if self.stretch >= 1:
             raise InputError(f"stretch must be below 1, not {self.stretch}")
+        if not is_auto(self.type):
+            parse_cover(self.type)  # A bad type is refused before any shape is prepared.
 
     @property
     def periodic(self) -> bool:
@@ -122,8 +125,6 @@ class Casting:
         self, samples: Sequence[Sample], needs: Needs, preparation: Preparation
     ) -> list[batch.Outcome]:
         """Put each sample's soup and hull in the cache. Values are `CachedSoup`s, whatever the `needs`."""
-        if self.periodic:
-            sphere_map(self.type)  # A bad type is refused before the work, not after it.
         outcomes = batch.run(
             partial(_store, preparation.cache),
             [sample.mesh.absolute() if isinstance(sample.mesh, Path) else sample.mesh for sample in samples],

@@ -44,7 +44,11 @@ def kept_settings(
     stored: Mapping[str, Any], now: Mapping[str, Any], given: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The stored settings that replace today's defaults, so that the command which began a run resumes it."""
-    return {name: stored[name] for name in now if name in stored and name not in (*given, *_NEVER_KEPT)}
+    never = set(_NEVER_KEPT)
+    # The presets for rays have moved from AdamW to Muon since.
+    if "projection" in stored and (stored["optimiser"], now["optimiser"]) == ("adamw", "muon"):
+        never.remove("optimiser")
+    return {name: stored[name] for name in now if name in stored and name not in (*given, *never)}
 
 
 def data_digest(card: Mapping[str, Any], samples: Sequence[Sample]) -> str:

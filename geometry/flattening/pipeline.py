@@ -96,11 +96,11 @@ def flatten(
     walk = cut.disk.branch_points
     candidates = _candidates(branching, walk, method, seed, free_order=is_rule(branch_points))
     gluings = [candidate.in_walk_order(walk) for candidate in candidates]
-    index, positions = (
-        balance(cut, surface.added, gluings) if method == "balanced" else harmonic(cut, gluings)
-    )
     if method == "balanced":
+        index, positions = balance(cut, surface.added, gluings, prefer_first=seed is None)
         positions = framed(positions, cut.disk, gluings[index], candidates[index].points)
+    else:
+        index, positions = harmonic(cut, gluings)
     if seed is not None:
         positions += complex(*np.random.default_rng(seed).random(2))
     uv = cut.disk.corners(positions)

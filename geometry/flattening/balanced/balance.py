@@ -10,7 +10,7 @@ from geometry.cover.cut_surface import CutSurface
 from geometry.cover.glue import glue
 from geometry.distortion import image_areas
 from geometry.flattening.balanced.embedding import empty_embedding
-from geometry.flattening.balanced.levels import Squeeze, refine
+from geometry.flattening.balanced.levels import Effort, Squeeze, refine
 from geometry.flattening.balanced.start import LEAST_AREA, Start, coarseness, start
 from geometry.flattening.progressive.hierarchy import Hierarchy, build_hierarchy
 from hurwitz import Gluing
@@ -24,10 +24,10 @@ HANDICAP = 3.0
 """The first gluing is kept unless another is this much less coarse, which is a third sharper. Smaller
 differences come and go with noise on the vertices, and would give like meshes unlike images."""
 
-GREATER_EFFORTS = (4, 12)
-"""Of the later attempts, each with the next best gluing."""
+GREATER_EFFORTS = (Effort(4, 0.2), Effort(4, 1.0))
+"""Of the later attempts. More centring frees a map that has jammed, at some cost in sharpness."""
 
-WHOLE_EFFORTS = (2, 2)
+WHOLE_EFFORTS = (Effort(3, 0.3),) * 4
 MOST_WHOLE_NODES = 500_000
 """The rounds of an attempt that starts from the harmonic map, and the largest cover that is worth one."""
 
@@ -41,63 +41,68 @@ LOST = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """The `positions` (d, slots) under the gluing at `index`, and how well they show the input."""
+    """The `positions` (d, slots) of one map, and how well they show the input."""
 
-    index: int
     positions: Complexes
     coarseness: float
     blurred_share: float
 
 
-def balance(surface: CutSurface, added: Bools, gluings: Sequence[Gluing]) -> tuple[int, Complexes]:
-    """Choose a gluing, and make its balanced map.
+def balance(
+    surface: CutSurface, added: Bools, gluings: Sequence[Gluing], *, prefer_first: bool
+) -> tuple[int, Complexes]:
+    """Choose a gluing, and make its balanced map, which does not depend on the other candidates.
 
     Args:
         surface: The surface and its cut.
         added: (m,) the faces that need no resolution.
         gluings: The candidates, in the order of the cut.
+        prefer_first: Keep the first unless another is clearly better.
 
     Returns:
         The index of the gluing, and the positions (d, slots).
     """
+    hierarchy, starts = _starts(surface, added, gluings)
+    handicap = HANDICAP if prefer_first else 1
+    chosen = min(starts, key=lambda index: starts[index].coarseness * (handicap if index else 1))
     attempts = []
-    for attempt in _attempts(surface, added, gluings):
+    for attempt in _attempts(surface, added, gluings[chosen], hierarchy, starts[chosen]):
         attempts.append(attempt)
         if attempt.blurred_share <= MOST_BLURRED_SHARE:
             break
-    best = min(attempts, key=lambda attempt: attempt.coarseness)
-    return best.index, best.positions
+    return chosen, min(attempts, key=lambda attempt: attempt.coarseness).positions
 
 
-def _attempts(surface: CutSurface, added: Bools, gluings: Sequence[Gluing]) -> Iterator[Attempt]:
-    """Maps, the cheapest first. Nearly every shape takes the first."""
-    hierarchy, starts = _starts(surface, added, gluings)
-    ranked = sorted(starts, key=lambda index: starts[index].coarseness * (HANDICAP if index else 1))
+def _attempts(
+    surface: CutSurface, added: Bools, gluing: Gluing, hierarchy: Hierarchy, first: Start
+) -> Iterator[Attempt]:
+    """Maps of one cover, the cheapest first. Nearly every shape takes the first."""
+    cover = glue(surface.mesh, surface.disk, gluing)
 
-    def attempt(index: int, hierarchy: Hierarchy, positions: Complexes, efforts: Sequence[int]) -> Attempt:
-        embedding = empty_embedding(glue(surface.mesh, surface.disk, gluings[index]))
+    def attempt(hierarchy: Hierarchy, positions: Complexes, *efforts: Effort) -> Attempt:
+        embedding = empty_embedding(cover)
         embedding.positions[hierarchy.slots] = positions
         for effort in efforts:
             sharpness = refine(hierarchy, embedding, effort)
         blurred = (sharpness.max(axis=1) < BLURRED)[surface.disk.faces[~added]].any(axis=1)
-        share = float(np.average(blurred, weights=surface.mesh.areas[~added]))
-        by_sheet = np.ascontiguousarray(embedding.positions.T)
-        return Attempt(index, by_sheet, coarseness(surface, added, sharpness.clip(min=LOST)), share)
+        return Attempt(
+            np.ascontiguousarray(embedding.positions.T),
+            coarseness(surface, added, sharpness.clip(min=LOST)),
+            float(np.average(blurred, weights=surface.mesh.areas[~added])),
+        )
 
-    first = ranked[0]
-    yield attempt(first, hierarchy, starts[first].positions, [1])
+    yield attempt(hierarchy, first.positions, Effort())
 
     # Hundreds of like pieces all vanish from a coarse mesh, which then keeps no room for them. The harmonic
     # map lays them side by side, so it is the better start wherever it has crushed nothing.
-    vertices = len(surface.mesh.vertices)
-    if added.any() and vertices * gluings[first].degree <= MOST_WHOLE_NODES:
-        harmonic = surface.system(gluings[first]).harmonic()
+    if added.any() and cover.size <= MOST_WHOLE_NODES:
+        harmonic = surface.system(gluing).harmonic()
         if image_areas(surface.disk.corners(harmonic)).min() > LEAST_AREA:
-            yield attempt(first, build_hierarchy(surface, added, vertices), harmonic.T, WHOLE_EFFORTS)
+            whole = build_hierarchy(surface, added, len(surface.mesh.vertices))
+            yield attempt(whole, harmonic.T, *WHOLE_EFFORTS)
 
-    for number, effort in enumerate(GREATER_EFFORTS, 1):
-        index = ranked[number % len(ranked)]
-        yield attempt(index, hierarchy, starts[index].positions, [effort])
+    for effort in GREATER_EFFORTS:
+        yield attempt(hierarchy, first.positions, effort)
 
 
 def _starts(
@@ -106,7 +111,7 @@ def _starts(
     """A hierarchy, and the map of its base under each gluing that gives one, by index."""
     for vertices in BASE_VERTICES_A_POINT:
         hierarchy = build_hierarchy(surface, added, vertices * gluings[0].points)
-        detail = Squeeze().detail(hierarchy, 0)
+        detail = Squeeze().detail(hierarchy, 0, Effort())
         tried = [start(hierarchy, gluing, detail) for gluing in gluings]
         starts = {index: found for index, found in enumerate(tried) if found is not None}
         if starts:

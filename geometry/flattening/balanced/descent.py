@@ -13,12 +13,11 @@ from geometry.flattening.balanced.energy import Detail, add_face
 from geometry.flattening.kernels import helper, kernel
 from geometry.flattening.progressive.half_edges import HalfEdges, following, preceding
 
-CENTRING = 0.05
 JAMMED_CENTRING = 0.6
-"""Mu is the first of these shares of the mean energy of a node's triangles, plus up to the second."""
+"""Mu is the mean energy of a node's triangles, times the level's centring plus up to this."""
 
 JAMMED = 3e4
-"""The energy for a unit of area at which half the second is added: about that of s2 = 0.08."""
+"""The energy for a unit of area at which half of that is added: about that of s2 = 0.08."""
 
 OVER_RELAXATION = 1.5
 
@@ -90,7 +89,7 @@ def relax(mesh: HalfEdges, embedding: Embedding, vertex: int, detail: Detail) ->
         if mesh.slots[edge] != slot or turn == mesh.valence[vertex] - 1:
             _collect(embedding, slot, faces)
             faces = 0
-    gain, safe = _newton_steps(embedding, area)
+    gain, safe = _newton_steps(embedding, area, detail.centring)
     if not safe:
         shorten_steps(mesh, embedding, vertex)
     move(mesh, embedding, vertex)
@@ -124,13 +123,13 @@ def _collect(embedding: Embedding, slot: int, faces: int) -> None:
 
 
 @helper
-def _newton_steps(embedding: Embedding, area: float) -> tuple[float, bool]:
+def _newton_steps(embedding: Embedding, area: float, centring: float) -> tuple[float, bool]:
     """Set each node's step. Returns the sum of the Newton decrements, and whether all the steps are safe."""
     gain = 0.0
     safe = True
     for node in embedding.work:
         jam = node.total / (node.total + JAMMED * area)
-        mu = (CENTRING + JAMMED_CENTRING * jam) * node.total / node.weight
+        mu = (centring + JAMMED_CENTRING * jam) * node.total / node.weight
         du = node.du - mu * node.bu
         dv = node.dv - mu * node.bv
         damping = DAMPING * (node.duu + node.dvv)

@@ -38,17 +38,19 @@ FLAT_FATTENING = 1e-7
 
 
 class Detail(NamedTuple):
-    """How faces are measured at one level of detail.
+    """The settings of one level of detail.
 
     Attributes:
         blur: Added to every squared side. A coarse face stands for finer ones, and is never quite thin.
         gutter: The most that a squared side of an added face can be.
         price: The energy of a unit of the image that added faces take.
+        centring: How strongly the descent holds weak triangles open.
     """
 
     blur: float
     gutter: float
     price: float
+    centring: float
 
 
 @helper

@@ -26,6 +26,9 @@ MOST_BOOST = 2.0
 LEAST_IMPORTANCE = 0.03
 """The other copies take a thousandth of the best one's area, and stay far above rounding noise."""
 
+LEAST_SHARPNESS = 1e-12
+"""That of a node with a flat triangle, whose stretch is not a number."""
+
 OWN_WEIGHT = 0.5
 """A node's own sharpness counts for this much, beside 1 for the mean of its neighbours'."""
 
@@ -58,7 +61,8 @@ def measure_sharpness(
                 node.weight += area
             edge = mesh.twins[preceding(edge)]
         for node in work:
-            node.total = np.sqrt(2 * node.weight / node.total)
+            squared = 2 * node.weight / node.total
+            node.total = np.sqrt(squared) if squared > LEAST_SHARPNESS**2 else LEAST_SHARPNESS
         _spread(mesh, embedding, vertex, sharpness)
 
 

@@ -64,6 +64,14 @@ MOST_SQUEEZES = 8
 
 
 @dataclass(frozen=True)
+class Effort:
+    """`sweeps` multiplies a level's budget and divides its tolerance; `centring` is as in `Detail`."""
+
+    sweeps: int = 1
+    centring: float = 0.05
+
+
+@dataclass(frozen=True)
 class Squeeze:
     """How hard the added faces are pressed: the `gutter`'s width, and the `price` of their area."""
 
@@ -83,17 +91,14 @@ class Squeeze:
             min(max(price, LOWEST_PRICE), HIGHEST_PRICE),
         )
 
-    def detail(self, hierarchy: Hierarchy, splits: int) -> Detail:
-        """How faces are measured once so many splits have been made."""
+    def detail(self, hierarchy: Hierarchy, splits: int, effort: Effort) -> Detail:
+        """The settings once so many splits have been made."""
         blur = BLUR * float(hierarchy.costs[splits]) if splits < len(hierarchy.costs) else FINEST_BLUR
-        return Detail(blur, self.gutter**2, self.price)
+        return Detail(blur, self.gutter**2, self.price, effort.centring)
 
 
-def refine(hierarchy: Hierarchy, embedding: Embedding, effort: float) -> Floats:
-    """Take an embedding of the base to the whole surface, in place. Returns its sharpness (slots, d).
-
-    The `effort` multiplies the sweeps that a level may take, and divides its tolerance.
-    """
+def refine(hierarchy: Hierarchy, embedding: Embedding, effort: Effort) -> Floats:
+    """Take an embedding of the base to the whole surface, in place. Returns its sharpness (slots, d)."""
     mesh = hierarchy.collapsed.copy()
     added_faces = np.flatnonzero(mesh.added)
     tips = hierarchy.base.mesh.vertices[hierarchy.base.disk.branch_points]
@@ -104,7 +109,7 @@ def refine(hierarchy: Hierarchy, embedding: Embedding, effort: float) -> Floats:
     whole = len(hierarchy.edges)
     done = 0
     for splits in _levels(hierarchy) + [whole] * MOST_SQUEEZES:
-        detail = squeeze.detail(hierarchy, splits)
+        detail = squeeze.detail(hierarchy, splits, effort)
         insert(mesh, embedding, hierarchy.edges[done:splits], hierarchy.on_left[done:splits], detail)
         done = splits
         vertices = np.flatnonzero(mesh.leaving >= 0)
@@ -115,9 +120,9 @@ def refine(hierarchy: Hierarchy, embedding: Embedding, effort: float) -> Floats:
             set_importance(mesh, embedding, vertices[near_tip[vertices]], sharpness, TIP_FOCUS)
 
         size = len(vertices) / PIVOT
-        budget = int(len(vertices) * max(effort * MOST_SWEEPS * size**-EFFORT_DECAY, LEAST_SWEEPS))
+        budget = int(len(vertices) * max(effort.sweeps * MOST_SWEEPS * size**-EFFORT_DECAY, LEAST_SWEEPS))
         restless = np.ones(len(mesh.leaving), bool)
-        descend(mesh, embedding, vertices, restless, detail, budget, TOLERANCE * size / effort)
+        descend(mesh, embedding, vertices, restless, detail, budget, TOLERANCE * size / effort.sweeps)
 
         share = _image_area(mesh, embedding, added_faces)
         if done == whole and share <= MOST_ADDED_SHARE:

@@ -1,6 +1,7 @@
 """The command group, and the one place where exceptions become exit codes."""
 
 import gc
+import re
 import sys
 
 import click
@@ -12,6 +13,9 @@ ANSWER_IS_NO = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 """What a shell reports for Ctrl-C."""
+
+_TORCH_SHORTAGE = re.compile(r"(?:can't allocate|not enough|CUDA out of|MPS backend out of) memory.*")
+"""Torch reports a lack of memory as a RuntimeError, which only its words tell from others."""
 
 SUBJECTS = (algebra, groups, dessins, maps, meshes, painting, spheres, experiments, cycles)
 
@@ -43,6 +47,10 @@ def run(arguments: list[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError as error:
         return _fail(f"out of memory: {str(error) or 'the job is too large for this machine'}")
+    except RuntimeError as error:
+        if not (shortage := _TORCH_SHORTAGE.search(str(error))):
+            raise
+        return _fail(f"out of memory: {shortage[0]}")
 
 
 def _fail(message: str, code: int = BAD_INPUT) -> int:

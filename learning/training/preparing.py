@@ -42,7 +42,7 @@ def prepare_shapes(
     alike = defaultdict(list)
     for sample in samples:
         alike[task.needs(sample, training)].append(sample)
-    outcomes = {}
+    outcomes: dict[Sample, batch.Outcome] = {}
     for needs, group in alike.items():
         outcomes |= {done.job: done for done in task.recipe.signal.prepare(group, needs, preparation)}
     shapes = {sample: outcomes[sample].value for sample in samples if not outcomes[sample].error}

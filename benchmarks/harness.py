@@ -35,5 +35,6 @@ def process(argv, stdin=""):
 if __name__ == "__main__":
     start = time.perf_counter()
     output = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, text=True, check=True).stdout
-    wall, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    wall = time.perf_counter() - start
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(json.dumps([wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output]))

@@ -11,17 +11,15 @@ import argparse
 import json
 from pathlib import Path
 
-from hurwitz.files import write_file
-from hurwitz.guard import guarded
 from learning.benchmarks import humans
 from learning.benchmarks.paper.at_hand import FULL_HUMANS
 from learning.benchmarks.paper.whole import finished, score_run
 from learning.training.request import Request
-from learning.training.runs import markdown_table
+from learning.training.runs import RunFolder, markdown_table
 
 RECIPES = {
     # The paper has 512 pixels, 120 images a mesh and 50 epochs.
-    "paper": ("paper", {"size": 128, "maps": 12, "images": 12, "epochs": 3}),
+    "paper": ("paper", {"size": 128, "maps": 10, "images": 10, "epochs": 3}),
     "ours": ("quick", {}),
     "harmonic-map": ("quick", {"method": "harmonic"}),
     "coordinates": ("quick", {"features": ["coordinates"]}),
@@ -43,8 +41,7 @@ def main(data, out, only, settings):
         row = [name, f"{metrics['seconds'] / 60:.0f}", f"{metrics['validation_face_accuracy']:.1%}"]
         rows.append(row + [f"{score['area_accuracy']:.1%}" for score in scores])
         text = f"{markdown_table(header, rows)}\n\nThe test columns are by area. Each row is one seed.\n"
-        with guarded(out / "table.md"):
-            write_file(out / "table.md", text)
+        RunFolder(out, {}).write("table.md", text)
     print(text)
 
 

@@ -15,12 +15,10 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from hurwitz.files import write_file
-from hurwitz.guard import guarded
 from learning.benchmarks import modelnet
 from learning.benchmarks.paper.whole import finished
 from learning.training.request import Request
-from learning.training.runs import markdown_table
+from learning.training.runs import RunFolder, markdown_table
 
 GRIDS = {
     "paper": {"projection": "toric", "type": "[[1,2]^6]"},
@@ -72,8 +70,7 @@ def main(data, out, grids, rotations, seeds, settings):
             f"{metrics['data_description']}. Intervals are {CONFIDENCE:.0%}. Settings: {SETTINGS | settings}."
         )
         text = f"{table(results)}\n\n{note}\n"
-        with guarded(out / "table.md"):
-            write_file(out / "table.md", text)
+        RunFolder(out, {}).write("table.md", text)
     print(text)
 
 

@@ -59,6 +59,7 @@ nav:
   - Benchmarks:
       - Reproducing the paper: reproducing.md
       - Segmentation: segmentation.md
+      - ModelNet and SHREC17: modelnet.md
       - Measurements: measurements.md
   - Reference:
       - Glossary: glossary.md

@@ -42,6 +42,7 @@ nav:
       - Meshes and signals: meshes.md
       - Repair: repair.md
       - Painting: painting.md
+      - Matching: matching.md
       - Spheres and point clouds: spheres.md
       - Batches: batch.md
   - Learning:

@@ -1,6 +1,7 @@
 from . import figures as figures
 from . import io as io
 from . import limits as limits
+from . import matching as matching
 from . import painting as painting
 from . import repair as repair
 from . import shapes as shapes
@@ -16,6 +17,8 @@ from .image.texture import export_textured as export_textured
 from .io import read_mesh as read_mesh
 from .io.mapfile import load_map as load_map
 from .io.mapfile import save_map as save_map
+from .matching.pairing import match as match
+from .matching.result import Match as Match
 from .mesh import Mesh as Mesh
 from .modulus.torus import Modulus as Modulus
 from .modulus.torus import torus_modulus as torus_modulus

@@ -122,8 +122,8 @@ def reproduce(
 ) -> None:
     """Prepare, train and evaluate a benchmark; write OUT/metrics.json.
 
-    NAME is humans, intra, modelnet, shrec11, shrec17, correspondence or views; or paper, which runs
-    whatever data is at hand and writes OUT/report.md.
+    NAME is humans, intra, modelnet, shrec11, shrec17, correspondence, matching or views; or paper, which
+    runs whatever data is at hand and writes OUT/report.md.
     """
     _print_report(learning.reproduce(name, data, preset, out, **settings | _given(options)))
 

@@ -7,7 +7,18 @@ import sys
 import click
 
 from hurwitz.errors import InputError, MissingExtra, NoCover
-from surface_covers import algebra, cycles, dessins, experiments, groups, maps, meshes, painting, spheres
+from surface_covers import (
+    algebra,
+    cycles,
+    dessins,
+    experiments,
+    groups,
+    maps,
+    matching,
+    meshes,
+    painting,
+    spheres,
+)
 
 ANSWER_IS_NO = 1
 BAD_INPUT = 2
@@ -17,7 +28,7 @@ INTERRUPTED = 130
 _TORCH_SHORTAGE = re.compile(r"(?:can't allocate|not enough|CUDA out of|MPS backend out of) memory.*")
 """Torch reports a lack of memory as a RuntimeError, which only its words tell from others."""
 
-SUBJECTS = (algebra, groups, dessins, maps, meshes, painting, spheres, experiments, cycles)
+SUBJECTS = (algebra, groups, dessins, maps, matching, meshes, painting, spheres, experiments, cycles)
 
 covers = click.Group(
     "covers",

@@ -51,6 +51,7 @@ def flatten(
     strict: bool = False,
     remesh: bool = False,
     allow_loss: float = ALLOWED_LOSS,
+    like: ToricMap | None = None,
 ) -> ToricMap:
     """Cover a surface by a torus, and lay the torus flat on the unit square.
 
@@ -68,6 +69,7 @@ def flatten(
         remesh: First replace the triangles by ones graded towards the branch points (needs Gmsh).
         allow_loss: The share of the input's area, from 0 to 1, that the default map may starve. A map
             whose type was given, or a harmonic map, is never refused; see its `starved_share`.
+        like: The map of a similar mesh. The new map's pixels then show the same places as its pixels do.
 
     Returns:
         The map. Its `uv` (d, m, 3, 2) holds the corners of the d copies of the m faces of its `mesh`.
@@ -82,6 +84,15 @@ def flatten(
         ((2, 320, 3, 2), (64, 64, 3))
     """
     _check_options(method, seed, allow_loss)
+    if like is not None:
+        from geometry.matching.aligned import flatten_like
+
+        chosen = any(option is not None for option in (gluing, type, branch_points, seed))
+        if chosen or strict or remesh or method != "balanced" or isinstance(mesh, Surface):
+            raise InputError(
+                "like settles the whole map: give it an input mesh, and no option but allow_loss"
+            )
+        return flatten_like(as_mesh(mesh), like, allow_loss)
     wanted = _wanted(gluing, type, method)
     source = mesh if isinstance(mesh, Surface) else as_mesh(mesh)
     branching = _branching(source, wanted, branch_points, strict)

@@ -86,6 +86,7 @@ BY_HAND = {
     "intra": "get IntrA from the drive folder linked at github.com/intra3d2019/IntrA, and give it as --data",
     "faust": _FAUST,
     "correspondence": _FAUST,
+    "matching": _FAUST,
 }
 """For the benchmarks whose data is no public archive, what the user has to do."""
 

@@ -8,6 +8,7 @@ from learning.benchmarks import humans, intra, modelnet, shrec11, shrec17
 from learning.benchmarks.downloads import fetch
 from learning.benchmarks.paper.whole import reproduce_paper
 from learning.cycles.experiments import correspondence, view_networks
+from learning.matching import experiment
 from learning.training.report import Report
 from learning.training.request import Request
 
@@ -20,6 +21,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "shrec17": shrec17.reproduce,
     "shrec11": shrec11.reproduce,
     "correspondence": correspondence.reproduce,
+    "matching": experiment.reproduce,
     "views": view_networks.reproduce,
 }
 

@@ -28,6 +28,7 @@ NAMED = [
     "paint ball.obj ball.npz picture.png -o out/a.ply",
     "raycast ball.obj --size 8 --preview -o out/a.npz",
     "cycles edges.txt -o out/a.json",
+    "match ball.obj ball.obj -o out/a.txt",
 ]
 """Commands whose last word names one file."""
 

@@ -36,7 +36,8 @@ TIP_RADIUS = 0.06
 """So near a branch point the copies are evened out instead. They meet there, and share its pixels."""
 
 MOST_JUDGED_VERTICES = 30_000
-"""At finer levels a new vertex just keeps the importance of the one that it was split from."""
+"""Finer detail is about a pixel wide, and is made in one last level. There a new vertex just keeps the
+importance of the one that it was split from."""
 
 PIVOT = 1000
 MOST_SWEEPS = 30
@@ -137,7 +138,8 @@ def _levels(hierarchy: Hierarchy) -> list[int]:
     base = len(hierarchy.base.mesh.vertices)
     whole = base + len(hierarchy.edges)
     steps = int(np.ceil(np.log(whole / base) / np.log1p(LEVEL_GROWTH)))
-    return (np.rint(np.geomspace(base, whole, steps + 1)).astype(int) - base).tolist()
+    sizes = np.rint(np.geomspace(base, whole, steps + 1)).astype(int).tolist()
+    return [size - base for size in sizes if size <= MOST_JUDGED_VERTICES or size == whole]
 
 
 def _image_area(mesh: HalfEdges, embedding: Embedding, faces: Ints) -> float:

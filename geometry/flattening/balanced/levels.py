@@ -41,7 +41,7 @@ importance of the one that it was split from."""
 
 PIVOT = 1000
 MOST_SWEEPS = 30
-TOLERANCE = 2.0
+TOLERANCE = 0.6
 """These two hold for a level with `PIVOT` vertices; finer levels get less effort for each vertex. An easy
 shape stops on the tolerance, and only a hard one uses all its sweeps."""
 
@@ -113,7 +113,7 @@ def refine(hierarchy: Hierarchy, embedding: Embedding, effort: Effort) -> Floats
         detail = squeeze.detail(hierarchy, splits, effort)
         insert(mesh, embedding, hierarchy.edges[done:splits], hierarchy.on_left[done:splits], detail)
         done = splits
-        vertices = np.flatnonzero(mesh.leaving >= 0)
+        vertices = mesh.in_face_order(mesh.leaving >= 0)
         if len(vertices) <= MOST_JUDGED_VERTICES:
             measure_sharpness(mesh, embedding, vertices, detail, sharpness)
             focus = FOCUS if len(vertices) < focused_vertices else 1.0

@@ -49,12 +49,12 @@ MOST_PASSES = 5000
 
 @njit(cache=True, error_model="numpy")
 def decimate(
-    mesh: HalfEdges, fixed: Bools, branching: Bools, target: int, limit: float
+    mesh: HalfEdges, movable: Ints, branching: Bools, target: int, limit: float
 ) -> tuple[Ints, Ints, Floats]:
     """Collapse edges, in passes under a growing `limit` on their cost, until `target` vertices are left.
 
-    The `fixed` (n,) vertices stay, and no two that are `branching` (n,) become adjacent. Returns, for each
-    collapse, its half-edge, what `collapse` returned, and the limit at the time.
+    Only the `movable` vertices go, and that list is used up. No two that are `branching` (n,) become
+    adjacent. Returns, for each collapse, its half-edge, what `collapse` returned, and the limit at the time.
     """
     count = len(mesh.leaving)
     edges = np.zeros(count, np.int64)
@@ -65,7 +65,6 @@ def decimate(
     neighbour_of = np.zeros(count, np.int64) - 1
     spokes = np.zeros(MOST_VALENCE, np.int64)
     ring = np.zeros(MOST_VALENCE + 1, np.int64)
-    movable = np.flatnonzero(~fixed)
     done = 0
     for number in range(1, MOST_PASSES):
         done_before = done

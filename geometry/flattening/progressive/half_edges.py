@@ -35,6 +35,10 @@ class HalfEdges(NamedTuple):
     leaving: Ints
     valence: Ints
 
+    def in_face_order(self, wanted: Bools) -> Ints:
+        """The `wanted` (n,) vertices in the order of their faces, which suits the processor's cache."""
+        return self.tails[np.sort(self.leaving[wanted])]
+
     def copy(self) -> "HalfEdges":
         """The same mesh, to be changed by itself."""
         return HalfEdges._make(array.copy() for array in self)

@@ -52,7 +52,8 @@ def build_hierarchy(surface: CutSurface, added: Bools, vertices: int) -> Hierarc
     scale = np.sqrt(mesh.areas[~added].sum())
     positions = (mesh.vertices - mesh.vertices.mean(axis=0)) / scale
     collapsed = half_edges(positions, added, mesh.faces, disk.faces, mesh.twins)
-    edges, on_left, costs = decimate(collapsed, fixed, branching, vertices, _first_limit(mesh, scale))
+    movable = collapsed.in_face_order(~fixed)
+    edges, on_left, costs = decimate(collapsed, movable, branching, vertices, _first_limit(mesh, scale))
 
     left = _faces_left(collapsed)
     slots, faces = np.unique(collapsed.slots.reshape(-1, 3)[left], return_inverse=True)
@@ -70,7 +71,9 @@ def decimated(mesh: Mesh, vertices: int, fixed: Bools) -> tuple[Mesh, Ints]:
     none_added = np.zeros(len(mesh.faces), bool)
     scale = np.sqrt(mesh.areas.sum())
     collapsed = half_edges(mesh.vertices / scale, none_added, mesh.faces, mesh.faces, mesh.twins)
-    decimate(collapsed, fixed, np.zeros_like(fixed), vertices, _first_limit(mesh, scale))
+    decimate(
+        collapsed, collapsed.in_face_order(~fixed), np.zeros_like(fixed), vertices, _first_limit(mesh, scale)
+    )
     kept, faces = np.unique(collapsed.tails.reshape(-1, 3)[_faces_left(collapsed)], return_inverse=True)
     return Mesh(mesh.vertices[kept], faces.reshape(-1, 3)), kept
 

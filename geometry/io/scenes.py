@@ -42,12 +42,14 @@ def read_gltf(path: Path) -> Polygons:
     """Every mesh of the scene in the file's order, moved to each place where a node puts it."""
     import trimesh
 
-    document = _Gltf(path)
+    document = Gltf(path)
     for extension in document.tree.get("extensionsRequired", []):
         for word, name in _COMPRESSIONS.items():
             if word in extension:
                 raise InputError(f"the meshes are compressed with {name}; export them without compression")
-    source: Any = document.plain() if document.simplify() else path
+    # Trimesh does not decode a buffer's name, in which Blender writes a space as %20.
+    encoded = any("%" in buffer.get("uri", "") for buffer in document.tree.get("buffers", []))
+    source: Any = document.plain() if document.simplify() or encoded else path
     file_type = None if source is path else "gltf"
     return _placed(trimesh.load_scene(source, file_type, process=False, skip_materials=True))
 
@@ -79,7 +81,7 @@ def _vertex_colours(visual: Any) -> Any:
     return getattr(visual, "vertex_attributes", {}).get("color")
 
 
-class _Gltf:
+class Gltf:
     """A glTF document, to be rid of the fans and sparse accessors that trimesh passes over in silence."""
 
     def __init__(self, path: Path) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from geometry.flattening.pipeline import ALLOWED_LOSS, flatten
-from geometry.io.mapfile import load_map, save_map
+from geometry.io.mapfile import load_map, read_image, save_map
 from geometry.io.opening import reading
 from geometry.limits import check_size
 from geometry.painting.reading import read_textured
@@ -95,6 +95,13 @@ def paint_file(
     model = replace(model, sources=(*model.sources, *inputs))
     toric = load_map(map_file)
     pixels = _read_picture(Path(picture))
+    size = len(read_image(map_file, toric))
+    # Resampling changes pixels everywhere, and each would count as an edit. A layer of strokes is safe.
+    if pixels.shape[:2] != (size, size) and pixels[..., 3].all():
+        raise InputError(
+            f"{picture} is {pixels.shape[1]} x {pixels.shape[0]} pixels, but the picture of {map_file} is "
+            f"{size} x {size}; keep its size, or unwrap again with another --size"
+        )
     vertex_colours |= Path(target).suffix.lower() == ".ply"
     try:
         painted = model.painted(toric, pixels, vertex_colours=vertex_colours)

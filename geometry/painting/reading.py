@@ -1,9 +1,11 @@
 """A mesh file's textures and colours. Trimesh reads them, and they are matched to `read_mesh`'s faces."""
 
 import io
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import trimesh
@@ -13,35 +15,48 @@ from geometry.arrays import Floats, Ints
 from geometry.io import field_names, read_mesh, read_signal
 from geometry.io.opening import reading, suffix_of
 from geometry.io.polygons import COLOUR
+from geometry.io.scenes import Gltf
 from geometry.mesh import Mesh
+from geometry.painting import wavefront
 from geometry.painting.textured import TexturedMesh
 from geometry.repair.graphs import first_equal
 from geometry.repair.nearest import nearest_points
 from hurwitz.errors import InputError
-from hurwitz.files import PathLike, decode
+from hurwitz.files import PathLike
 
-WITH_MATERIALS = (".obj", ".glb", ".gltf")
+_UNMOVED = {"offset": [0, 0], "rotation": 0, "scale": [1, 1], "texCoord": 0}
+"""The settings of glTF's KHR_texture_transform that leave a texture where it is."""
 
 INSET = 0.01
 """A corner is looked up this share of the way to its face's centre, where no neighbouring face is as near."""
 
 
 class _Assets(trimesh.resolvers.FilePathResolver):
-    """The files beside a mesh. Trimesh passes over those that it cannot read, so this keeps track."""
+    """The files beside a mesh. Trimesh passes over those that it cannot read, so this keeps track.
+
+    Attributes:
+        given: What trimesh gets under these names, in place of a file.
+        read: The files that were read.
+        failed: The names of those that could not be.
+    """
 
     def __init__(self, mesh_file: Path) -> None:
         super().__init__(str(mesh_file))
         self.folder = mesh_file.parent
+        self.names_are_uris = suffix_of(mesh_file) in (".gltf", ".glb")
+        self.given: dict[str, bytes] = {}
         self.read: list[Path] = []
         self.failed: list[str] = []
 
     def get(self, name: str) -> bytes:
-        name = name.strip().strip('"').replace("\\", "/")
+        return self.given[name] if name in self.given else self.load(name, picture=True)
+
+    def load(self, name: str, picture: bool = False) -> bytes:
+        name = unquote(name) if self.names_are_uris else name.strip().strip('"')
+        name = name.replace("\\", "/")
         self.failed.append(name)
         data = super().get(name)
-        if suffix_of(name) == ".mtl":
-            data = _plain_text(data)
-        elif suffix_of(name) != ".bin":
+        if picture:
             Image.open(io.BytesIO(data)).verify()
         self.read += [self.folder / self.failed.pop(), self.folder / Path(name).name]
         return data
@@ -51,8 +66,8 @@ def read_textured(path: PathLike) -> TexturedMesh:
     """Read a mesh with its textures or colours.
 
     Args:
-        path: An OBJ file with its materials, a glTF or GLB file, or any other mesh file, which may have
-            colours on its vertices or faces.
+        path: An OBJ file with its materials, a glTF or GLB file, a PLY file that names its texture, or
+            any other mesh file, which may have colours on its vertices or faces.
 
     Returns:
         The mesh that `read_mesh` gives, with its colours. One that has none is white.
@@ -68,28 +83,63 @@ def read_textured(path: PathLike) -> TexturedMesh:
     """
     path = Path(path)
     model = replace(_with_own_colours(path, read_mesh(path)), sources=(path,))
-    if suffix_of(path) not in WITH_MATERIALS:
+    if suffix_of(path) not in _SOURCES:
         return model
     with reading(path) as plain:
         assets = _Assets(path)
-        data = plain.read_bytes()
-        if suffix_of(path) == ".obj":
-            data = _plain_text(data)
-        elif b"KHR_texture_transform" in data:
-            raise InputError("its textures are moved by KHR_texture_transform; export it with that applied")
+        data = _SOURCES[suffix_of(path)](plain, assets)
+        if data is None:
+            return model
         scene = trimesh.load_scene(io.BytesIO(data), suffix_of(path)[1:], resolver=assets, process=False)
         parts = placed_parts(scene)
         if assets.failed and any(getattr(part.visual, "uv", None) is not None for part, _ in parts):
             raise InputError(f"{assets.failed[0]} is damaged, or is not in the mesh's folder or below it")
-        if not assets.read and suffix_of(path) == ".obj":
+        if assets.failed and not assets.read and suffix_of(path) == ".obj":
             return model
         return replace(_with_materials(model, parts), sources=(path, *assets.read), _scene=scene)
 
 
-def _plain_text(data: bytes) -> bytes:
-    """An OBJ or MTL file as trimesh expects it: UTF-8, with no comment lines, tabs or indentation."""
-    lines = (line.replace("\t", " ").strip() for line in decode(data).splitlines())
-    return "\n".join(line for line in lines if not line.startswith("#")).encode()
+def _obj_source(path: Path, assets: _Assets) -> bytes | None:
+    """What trimesh should read for an OBJ file; None if it names no materials."""
+    obj = wavefront.statements(path.read_bytes())
+    names = wavefront.library_names(obj)
+    if not names:
+        return None
+    mtl = []
+    for name in names:
+        with suppress(OSError, ValueError):  # It is noted, and matters only if faces have a texture.
+            mtl += wavefront.statements(assets.load(name))
+    data, assets.given[wavefront.LIBRARY] = wavefront.restated(obj, mtl)
+    return data
+
+
+def _gltf_source(path: Path, assets: _Assets) -> bytes:
+    """A glTF or GLB file, once its colour textures are known to lie where trimesh takes them to."""
+    tree = Gltf(path).tree
+    for material in tree.get("materials", []):
+        texture = material.get("pbrMetallicRoughness", {}).get("baseColorTexture", {})
+        transform = texture.get("extensions", {}).get("KHR_texture_transform", {})
+        if any(transform.get(key, unmoved) != unmoved for key, unmoved in _UNMOVED.items()):
+            raise InputError("its textures are moved by KHR_texture_transform; export it with that applied")
+        if texture.get("texCoord", 0):
+            raise InputError("a texture uses a second set of coordinates; export it with that set first")
+    for buffer in tree.get("buffers", []):
+        uri = buffer.get("uri", "data:")
+        if not uri.startswith("data:"):
+            assets.given[uri] = assets.load(uri)
+    return path.read_bytes()
+
+
+def _ply_source(path: Path, assets: _Assets) -> bytes | None:
+    """A PLY file, if its header names a texture as MeshLab's do."""
+    data = path.read_bytes()
+    textures = data[: data.find(b"end_header")].lower().count(b"comment texturefile")
+    if textures > 1:
+        raise InputError("it has several textures; save it as OBJ or GLB")
+    return data if textures else None
+
+
+_SOURCES = {".obj": _obj_source, ".gltf": _gltf_source, ".glb": _gltf_source, ".ply": _ply_source}
 
 
 def _with_own_colours(path: Path, mesh: Mesh) -> TexturedMesh:
@@ -97,8 +147,6 @@ def _with_own_colours(path: Path, mesh: Mesh) -> TexturedMesh:
         return TexturedMesh.from_colours(mesh)
     signal = read_signal(path, mesh, field=COLOUR)
     colours = np.nan_to_num(signal.values[:, :3].astype(float))
-    if colours.max() > 1:
-        colours /= 255
     if signal.on == "vertices":
         return TexturedMesh.from_colours(mesh, colours)
     on_faces = colours[mesh.polygon_of] if signal.on == "polygons" else colours

@@ -23,3 +23,7 @@ def test_a_picture_is_edited_in_place_and_painted_back(covers, tmp_path):
 
     refused = covers("paint", mesh, tmp_path / "picture.npz", mesh, "-o", tmp_path / "other.ply")
     assert refused.code == 2 and refused.err.count("\n") == 1
+
+    Image.new("RGB", (192, 192)).save(picture)
+    resized = covers("paint", mesh, tmp_path / "picture.npz", picture, "-o", tmp_path / "other.ply")
+    assert resized.code == 2 and "keep its size" in resized.err

@@ -21,6 +21,8 @@ RECEIPTS = ".receipts"
 
 _SEAL_WORD = b"surface-covers"
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
+_PNG_START = b"\x89PNG\r\n\x1a\n"
+_PNG_CHECKSUM_BYTES = 4
 _SEALED_SUFFIXES = (".png", ".obj", ".mtl")
 
 _DIGITS = 32
@@ -30,6 +32,9 @@ _RELEASED_PREVIEWS = {(1100, 550), (1210, 506)}
 """Width and height of version 0.1's previews of a map and of a spherical image."""
 
 _RELEASED_FIGURES = {"figure6.png": (1012, 561), "figure7.png": (1771, 792)}
+
+_RELEASED_CHECKERBOARD = "a49577b148ff7f472c4c18b4adfe3fa5"
+"""The digest of the pixels of the texture that version 0.1's `export` wrote."""
 
 _RELEASED_DEMO = "e64b0b07798bb64951fad324205476f5"
 """The content key of the mesh that version 0.1's `demo` wrote."""
@@ -120,19 +125,40 @@ def _is_sealed(path: Path) -> bool:
 
 
 def _is_released_output(path: Path) -> bool:
-    """Version 0.1 signed nothing, but its pictures, OBJ exports and predictions can be told."""
+    """Version 0.1 signed nothing, but its pictures, exports and predictions can be told."""
     with path.open("rb") as file:
         start = file.read(4096)
     if path.suffix.lower() in _SEALED_SUFFIXES and _SEAL_WORD in path.read_bytes():
         return False  # It was sealed, and has been changed since.
-    if start.startswith(b"\x89PNG") and len(start) >= 24:
+    if start.startswith(_PNG_START) and len(start) >= 24:
         size = struct.unpack(">II", start[16:24])
         if path.name.endswith("-checkerboard.png"):
-            return size == (1024, 1024)
+            return _pixel_digest(path.read_bytes()) == _RELEASED_CHECKERBOARD
         arrays = path.with_suffix(".npz")
         preview = size in _RELEASED_PREVIEWS and arrays.is_file() and _holds_our_image(arrays)
         return b"Software\0Matplotlib" in start and (preview or size == _RELEASED_FIGURES.get(path.name))
+    if start.startswith(b"glTF"):
+        if b"trimesh" not in start:
+            return False
+        _, signature, picture = path.read_bytes().partition(_PNG_START)
+        return _pixel_digest(signature + picture) == _RELEASED_CHECKERBOARD
     if path.name.endswith(".predicted.ply"):
         return b"trimesh" in start and bool(read_receipt(path.with_suffix(".txt")))
     material = rb"mtllib \S+-checkerboard\.mtl\n|(# \S+trimesh\s+)?newmtl \S+-checkerboard\n"
     return bool(re.match(material, start.lstrip()))
+
+
+def _pixel_digest(png: bytes) -> str | None:
+    """A digest of a PNG file's rows, whichever way they were compressed; None if it is damaged."""
+    packed = b""
+    place = len(_PNG_START)
+    try:
+        while not png.startswith(_PNG_END, place):
+            length, name = struct.unpack_from(">I4s", png, place)
+            data = place + struct.calcsize(">I4s")
+            if name == b"IDAT":
+                packed += png[data : data + length]
+            place = data + length + _PNG_CHECKSUM_BYTES
+        return hashlib.sha256(zlib.decompress(packed)).hexdigest()[:_DIGITS]
+    except (struct.error, zlib.error):
+        return None

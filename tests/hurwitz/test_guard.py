@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
 from matplotlib.figure import Figure
 from PIL import Image
 
+from geometry.image.texture import checkerboard
 from hurwitz.authorship import is_ours
 from hurwitz.errors import InputError
 from hurwitz.files import atomic, files_under, write_file
@@ -114,3 +116,18 @@ def test_what_version_0_1_wrote_unsigned_is_recognised():
     Path("b.obj").write_text("mtllib b.mtl\nv 0 0 0\n")
     ours = {path.name for path in Path().iterdir() if is_ours(path)}
     assert ours == {"preview.png", "preview.npz", "a.obj", "a-checkerboard.mtl"}
+
+
+def test_an_export_of_version_0_1_is_known_by_its_texture_unless_that_was_edited():
+    box = trimesh.creation.box()
+    pixels = checkerboard()
+    for stem in "plain", "edited":
+        picture = Image.fromarray(pixels)
+        picture.save(f"{stem}-checkerboard.png")
+        box.visual = trimesh.visual.TextureVisuals(box.vertices[:, :2], image=picture)
+        box.export(f"{stem}.glb")
+        pixels[0, 0] = 0
+    assert {path.name for path in Path().iterdir() if is_ours(path)} == {
+        "plain-checkerboard.png",
+        "plain.glb",
+    }

@@ -130,14 +130,15 @@ def singular_values(uv: Floats, cotangents: Floats, areas: Floats) -> tuple[Floa
     return s1, product / s1
 
 
-def measure(mesh: Mesh, uv: Floats, added: Bools | None = None, lost_share: float = 0.0) -> Distortion:
+def measure(mesh: Mesh, uv: Floats, counted: Floats | None = None, lost_share: float = 0.0) -> Distortion:
     """The distortion of the copies `uv` (d, m, 3, 2) of a mesh's faces.
 
-    The faces that are `added` (m,) are no part of the input, and its `lost_share` is no part of the mesh.
+    `counted` (m,) is the area of the input that each face stands for, by default its own. A face that stands
+    for more is judged as if it were that large. The input's `lost_share` is no part of the mesh.
     """
-    counted = mesh.areas if added is None else np.where(added, 0, mesh.areas)
+    counted = mesh.areas if counted is None else counted
     input_area = counted.sum() / (1 - lost_share)
-    areas = mesh.areas / input_area
+    areas = np.maximum(mesh.areas, counted) / input_area
     cotangents = half_cotangents(mesh)
     largest = np.abs(image_areas(uv)).argmax(axis=0)
     s1, s2 = singular_values(uv[largest, np.arange(len(areas))], cotangents, areas)

@@ -12,8 +12,8 @@ from geometry.repair.draft import Draft
 from geometry.repair.findings import Findings
 from geometry.repair.graphs import components
 from geometry.repair.index_maps import attach, input_pieces
-from geometry.repair.joins import join_pieces
 from geometry.repair.nearest import faces_under, nearest_in_faces, nearest_points
+from geometry.repair.pieces.joins import join_pieces
 from geometry.repair.pipeline import to_spheres, to_surface
 from geometry.repair.slivers import mend_slivers
 from geometry.surface import CoarseSurface, Surface
@@ -78,4 +78,6 @@ def _with_places(mesh: Mesh, surface: Surface, pieces: Ints) -> CoarseSurface:
     faces, shares = nearest_points(shown, mesh.vertices, (pieces[surface.source_face[real]], vertex_pieces))
     centres = nearest_in_faces(surface.mesh.vertices[surface.mesh.faces[surface.face_of]], mesh.centres)[1]
     arrays = {field.name: getattr(surface, field.name) for field in fields(Surface)}
-    return CoarseSurface(**arrays, centre_shares=centres, vertex_faces=real[faces], vertex_shares=shares)
+    return CoarseSurface(
+        **arrays, centre_shares=centres, vertex_faces=real[faces], vertex_shares=shares, fine=mesh
+    )

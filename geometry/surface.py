@@ -79,6 +79,11 @@ class Surface:
         """(M,) the area of the faces that are parts of each input triangle; zero for a duplicate."""
         return sums(self.source_face + 1, self.mesh.areas, len(self.face_of) + 1)[1:]
 
+    @property
+    def counted_areas(self) -> Floats:
+        """(m,) the area of the input that each face stands for; zero for an added face."""
+        return np.where(self.added, 0, self.mesh.areas)
+
     @cached_property
     def added(self) -> Bools:
         """(m,) true for the faces that repair added: caps and joins."""
@@ -126,7 +131,7 @@ class Surface:
 
     @property
     def vertex_positions(self) -> Floats:
-        """(N, 3) where each input vertex is on the surface."""
+        """(N, 3) where each input vertex is."""
         return self.mesh.vertices[self.vertex_of]
 
     @cached_property
@@ -180,13 +185,18 @@ class CoarseSurface(Surface):
         centre_shares: (M, 3) the barycentric place of each input triangle's centre in its `face_of`.
         vertex_faces: (N,) the face nearest to each input vertex,
         vertex_shares: (N, 3) and the vertex's place in it.
+        fine: The input. Maps are judged against it, so that what simplifying took away counts as a loss.
     """
 
     centre_shares: Floats
     vertex_faces: Ints
     vertex_shares: Floats
+    fine: Mesh
+
+    @property
+    def counted_areas(self) -> Floats:
+        return sums(self.face_of, self.fine.areas, len(self.mesh.faces))
 
     @property
     def vertex_positions(self) -> Floats:
-        corners = self.mesh.vertices[self.mesh.faces[self.vertex_faces]]
-        return np.einsum("nc,nci->ni", self.vertex_shares, corners)
+        return self.fine.vertices

@@ -197,7 +197,7 @@ class SurfaceMap:
 
     def distortion(self) -> Distortion:
         """Each face's singular values and whether it is starved, on an input of unit area."""
-        return measure(self.mesh, self.uv, self.surface.added, self.surface.lost_share)
+        return measure(self.mesh, self.uv, self.surface.counted_areas, self.surface.lost_share)
 
     @property
     def starved_share(self) -> float:
@@ -245,7 +245,7 @@ class SurfaceMap:
         surface = self.surface
         back = self.to_vertices(self.coordinates(size), weighting=weighting)
         moves = np.linalg.norm(back - surface.vertex_positions, axis=1)
-        return 1000 * moves / np.sqrt(surface.input_areas.sum() / (1 - surface.lost_share))
+        return 1000 * moves / np.sqrt(surface.counted_areas.sum() / (1 - surface.lost_share))
 
     def worst_round_trip(self, size: int = 256, weighting: str = "sharp") -> float:
         """The largest `round_trip` of any vertex, at that `size` and with that `weighting`."""

@@ -27,6 +27,9 @@ GRADING = 0.6
 LONG_RIM = 256
 """A cap shows nothing, so that of a longer rim is made no finer than if the rim had this many edges."""
 
+ROUGH_SEARCH = 0.05
+"""In the cap of a long rim, the distance to it may be too large by this share."""
+
 REFINEMENTS = 20
 """A bound on the rounds of splitting. Each halves the longest edges."""
 
@@ -63,7 +66,7 @@ def _with_caps(draft: Draft, rims: list[list[int]], graded: bool) -> Draft:
     faces = faces.reshape(-1, 3)
     cap = Draft(draft.vertices[rim], faces, source=np.full(len(faces), -1), origin=rim)
     if graded:
-        cap = _refine(cap, FINEST * max(1, len(rim) / len(rims) / LONG_RIM))
+        cap = _refine(cap, max(1, len(rim) / len(rims) / LONG_RIM))
 
     # A chord of the cap may already be an edge of the surface. A new vertex on it tells them apart.
     tails = cap.origin[cap.tails]
@@ -180,8 +183,15 @@ def _cheapest(vertices: Floats, rings: Ints) -> Ints:
     return np.concatenate(faces)
 
 
-def _refine(cap: Draft, finest: float) -> Draft:
-    """Split, flip and smooth, until edges are `finest` rim edges long near it, and grow away from it."""
+def _refine(cap: Draft, coarsening: float) -> Draft:
+    """Split, flip and smooth, until edges are FINEST x `coarsening` rim edges long near it, and grow from it.
+
+    A coarsened cap may keep a few long edges. Its slivers yield a few more in each round, for ever.
+    """
+    finest = FINEST * coarsening
+    spared = int(coarsening) - 1
+    # From the middle of a round hole the whole rim is about as near, and an exact search visits all of it.
+    slack = ROUGH_SEARCH if spared else 0
     rim = len(cap.vertices)
     opened = cap.twins < 0
     ends = np.append(cap.tails[opened], cap.heads[opened])
@@ -190,9 +200,10 @@ def _refine(cap: Draft, finest: float) -> Draft:
     for _ in range(REFINEMENTS):
         cap = cap.delaunay()
         long = (cap.twins >= 0) & (cap.lengths == np.repeat(longest_sides(cap), 3))
-        distance, nearest = tree.query((cap.vertices[cap.tails[long]] + cap.vertices[cap.heads[long]]) / 2)
+        middles = (cap.vertices[cap.tails[long]] + cap.vertices[cap.heads[long]]) / 2
+        distance, nearest = tree.query(middles, eps=slack)
         long[long] = cap.lengths[long] > finest * spacing[nearest] + GRADING * distance
-        if not long.any() or len(cap.vertices) > GROWTH * rim:
+        if long.sum() <= spared or len(cap.vertices) > GROWTH * rim:
             break
         cap = cap.bisect(long)
         # Each inner vertex moves halfway to the mean of its neighbours.

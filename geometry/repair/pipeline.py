@@ -10,8 +10,8 @@ from geometry.repair.graphs import face_components
 from geometry.repair.handles import genus, remove_handles
 from geometry.repair.holes import close_holes
 from geometry.repair.index_maps import attach
-from geometry.repair.joins import join_pieces
 from geometry.repair.manifold import to_manifold
+from geometry.repair.pieces.joins import join_pieces
 from geometry.repair.refinement import refine
 from geometry.repair.slivers import mend_slivers
 from geometry.repair.weld import weld

@@ -14,8 +14,8 @@ from geometry.repair.draft import Draft
 from geometry.repair.findings import Findings
 from geometry.repair.graphs import face_components, graph
 from geometry.repair.index_maps import attach, input_pieces
-from geometry.repair.joins import join_pieces
 from geometry.repair.nearest import faces_under
+from geometry.repair.pieces.joins import join_pieces
 from geometry.repair.pipeline import to_spheres
 from geometry.repair.slivers import longest_sides, mend_slivers
 from geometry.surface import Surface

@@ -10,6 +10,7 @@ import geometry
 from geometry import Mesh, shapes
 from geometry.repair import refine, to_surface
 from geometry.simplify import simplified
+from geometry.surface_map import SurfaceMap
 
 INPUTS = Path(__file__).parent / "inputs"
 BALL = shapes.sphere(2)
@@ -141,6 +142,18 @@ def test_a_simplified_surface_lifts_between_its_vertices(check_surface):
     assert np.linalg.norm(toric.to_vertices(image) - fine.vertices, axis=1).max() < spacing / 5
     assert np.linalg.norm(toric.to_faces(image) - fine.centres, axis=1).max() < spacing / 5
     assert toric.shown().all()
+
+
+def test_a_simplified_map_is_judged_against_the_full_mesh():
+    fine = shapes.figure()
+    toric = geometry.flatten(simplified(fine, 60))
+    back = toric.to_vertices(toric.coordinates(256))
+    farthest = np.linalg.norm(back - fine.vertices, axis=1).max() / np.sqrt(fine.areas.sum())
+    assert toric.worst_round_trip() == pytest.approx(1000 * farthest)
+    # An image that is a tenth as wide starves some faces, which then count with their full area.
+    shrunken = SurfaceMap(toric.surface, toric.uv / 10, True)
+    lost = fine.areas[shrunken.distortion().starved[toric.surface.face_of]].sum() / fine.areas.sum()
+    assert 0 < lost == pytest.approx(shrunken.starved_share)
 
 
 def test_pieces_smaller_than_a_pixel_keep_their_labels():

@@ -16,7 +16,7 @@ import numpy as np
 from geometry.arrays import Complexes, Floats, Ints, sums
 from geometry.repair.draft import Draft
 from geometry.repair.graphs import face_components
-from geometry.repair.openings import open_pieces
+from geometry.repair.pieces.openings import open_pieces
 from geometry.repair.slivers import degenerate, move_aside
 
 LEAST_PIECE = 4e-4

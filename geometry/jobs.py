@@ -16,8 +16,9 @@ from hurwitz.guard import check, guarded
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from geometry.io.columns import Place, Reading
     from geometry.io.signals import Signal
+    from geometry.io.values.columns import Reading
+    from geometry.io.values.ids import Place
     from geometry.mesh import Mesh
     from geometry.surface_map import ToricMap
 

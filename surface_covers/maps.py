@@ -1,6 +1,7 @@
 """Commands that make and use toric maps."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,7 +42,9 @@ def demo(out: Path) -> None:
 
 @click.command()
 @click.argument("meshes", metavar="MESH...", nargs=-1, required=True, type=PATH)
-@click.option("-o", "--out", required=True, type=PATH, help="An .npz file for one mesh, else a folder.")
+@click.option(
+    "-o", "--out", required=True, type=click.Path(), help="An .npz file for one mesh, else a folder."
+)
 @type_option
 @gluing_option
 @click.option(
@@ -86,15 +89,16 @@ def demo(out: Path) -> None:
     "--preview", is_flag=True, help="Also draw the surface and its image, as a .png beside the map."
 )
 @batch_options
-def flatten(meshes: tuple[Path, ...], out: Path, workers: int, scheduler: str | None, **options: Any) -> int:
+def flatten(meshes: tuple[Path, ...], out: str, workers: int, scheduler: str | None, **options: Any) -> int:
     """Make the toric map and image of each mesh, or of each mesh under a folder."""
     from geometry import jobs
 
     job = jobs.MapJob(**options)
-    if len(meshes) > 1 or meshes[0].is_dir() or out.is_dir():
-        return report(_telling(jobs.flatten_files(meshes, out, job, workers=workers, scheduler=scheduler)))
-    _tell(meshes[0], jobs.flatten_file(meshes[0], out, job))
-    click.echo(out)
+    target = Path(out)
+    if len(meshes) > 1 or meshes[0].is_dir() or target.is_dir() or out.endswith(("/", os.sep)):
+        return report(_telling(jobs.flatten_files(meshes, target, job, workers=workers, scheduler=scheduler)))
+    _tell(meshes[0], jobs.flatten_file(meshes[0], target, job))
+    click.echo(target)
     return 0
 
 

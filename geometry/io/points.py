@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from geometry.io.columns import row_numbers
 from geometry.io.polygons import Polygons
+from geometry.io.values.ids import row_numbers
 from hurwitz.delimited import read_table
 from hurwitz.errors import InputError
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from geometry.io.columns import Found, Place, Reading, agree, table_values
-from geometry.io.fields import choose, read_fields
 from geometry.io.opening import reading
+from geometry.io.values.columns import Found, Reading, agree, table_values
+from geometry.io.values.fields import choose, read_fields
+from geometry.io.values.ids import Place, rises, row_numbers
 from geometry.mesh import Mesh
 from hurwitz.delimited import read_table
 from hurwitz.delimited.cells import LARGEST_EXACT
@@ -87,7 +88,7 @@ def read_signal(
     with reading(Path(path)) as plain:
         found = _find(plain, field, read_as, on, len(mesh.vertices))
         values, missing = _interpreted(found, read_as)
-        place = _fitting_place(len(values), mesh, found.on, on)
+        place = _fitting_place(len(values), mesh, found, on)
     return Signal(values, place, missing, _describe(values, place, missing, found, read_as))
 
 
@@ -127,7 +128,7 @@ def field_names(path: PathLike) -> tuple[str, ...]:
     """
     with reading(Path(path)) as plain:
         fields = read_fields(plain)
-        names = read_table(plain).names if fields is None else [name for name, _ in fields]
+        names = read_table(plain).names if fields is None else [field.name for field in fields]
     return tuple(dict.fromkeys(filter(None, names)))
 
 
@@ -142,10 +143,26 @@ def _find(
         raise InputError(f"a signal is read as labels or as values, not as {read_as!r}")
     fields = read_fields(path, vertex_count)
     if fields is not None:
-        return choose(fields, field, on)
+        found = choose(fields, field, on)
+        if read_as is None and "," not in (field or ""):
+            _refuse_ids_as_channel(found)
+        return found
     # Asking for a second column settles that 1,5 is two numbers.
     least = 2 if field is not None and field.isdecimal() and int(field) > 1 else 1
     return table_values(read_table(path, least=least), field, read_as)
+
+
+def _refuse_ids_as_channel(found: Found) -> None:
+    """Rows [id, value] are no two channels. In a typed array, a count in order may well be meant as one."""
+    values = found.values
+    if values.ndim != 2 or values.shape[1] < 2 or values.dtype.kind not in "iuf":
+        return
+    first = values[:, 0]
+    if row_numbers(first) is not None and not (found.typed and rises(first)):
+        raise InputError(
+            "the first number of each row may say which vertex or face it is for; if so, store those "
+            "numbers apart under the name id, and if it is a channel, add --as values"
+        )
 
 
 def _interpreted(found: Found, read_as: Reading | None) -> tuple[np.ndarray, np.ndarray]:
@@ -181,20 +198,20 @@ def _interpreted(found: Found, read_as: Reading | None) -> tuple[np.ndarray, np.
     return values, missing
 
 
-def _fitting_place(count: int, mesh: Mesh, held_on: Place | None, asked: Place | None) -> Place:
+def _fitting_place(count: int, mesh: Mesh, found: Found, asked: Place | None) -> Place:
     """Where so many values belong. "faces" and "polygons" each allow the other, as the count decides."""
-    if not agree(held_on, asked):
-        raise InputError(f"the file says that its values are on {held_on}, not on {asked}")
+    if not agree(found.on, asked):
+        raise InputError(f"the file says that its values are on {found.on}, not on {asked}")
     counts: dict[Place, int] = {"vertices": len(mesh.vertices), "faces": len(mesh.faces)}
     if mesh.polygon_count != len(mesh.faces):
         counts["polygons"] = mesh.polygon_count
-    side = held_on or asked
+    side = found.on or asked
     allowed = [place for place in counts if agree(place, side)]
     fitting = [place for place in allowed if counts[place] == count]
     if not fitting:
         *first, last = (f"{number} {place}" for place, number in counts.items())
         target = f" for the {side}" if side else ""
-        hint = "; if the first is a heading or a count, delete it" if count - 1 in counts.values() else ""
+        hint = _hint(count, found, list(counts.values()))
         raise InputError(f"{count} values{target}, but the mesh has {', '.join(first)} and {last}{hint}")
     if len(fitting) > 1:
         other = fitting[1]
@@ -202,6 +219,17 @@ def _fitting_place(count: int, mesh: Mesh, held_on: Place | None, asked: Place |
             f"the mesh has {count} vertices and as many {other}; add --on vertices or --on {other}"
         )
     return fitting[0]
+
+
+def _hint(count: int, found: Found, counts: list[int]) -> str:
+    """The likely reason why so many values fit none of the mesh's `counts`."""
+    if count - 1 in counts:
+        return "; if the first is a heading or a count, delete it"
+    if count + 1 in counts and found.above:
+        return f"; {found.above[:40]!r} is not a row of numbers, and was taken for a heading"
+    if found.values.ndim == 2 and found.values.shape[1] in counts:
+        return "; it has a column for each, so transpose it"
+    return ""
 
 
 def _describe(

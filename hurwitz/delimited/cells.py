@@ -35,6 +35,7 @@ class Table:
         names: The heading of each column; empty if the table has none.
         places: Each column's place in a row. Columns that are wholly empty and unnamed have none.
         titles: The lines above the heading, which were passed over.
+        above: The line just above the rows, if it has a digit and so may be a damaged row.
 
     Examples:
         >>> from hurwitz.delimited import parse_table
@@ -50,6 +51,7 @@ class Table:
     names: tuple[str, ...]
     places: tuple[int, ...]
     titles: tuple[str, ...] = ()
+    above: str = ""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -98,18 +100,31 @@ class Table:
         Raises:
             InputError: A cell is no number, or may be either of two, as 1,851 may.
         """
+        values = self._parsed(column) if self._plain is None else self._plain[:, self.places[column]]
+        self._refuse_grouping_points(column, values)
+        return values
+
+    def _refuse_grouping_points(self, column: int, values: "np.ndarray") -> None:
+        """1.851 beside 149 is in doubt as 1,851 is, unless some cell of the table shows its decimal mark."""
+        sizes = abs(values)
+        whole = sizes.round() == sizes
+        if whole.all() or (~whole & (sizes < 1)).any() or not (whole & (sizes >= 100) & (sizes < 1000)).any():
+            return
+        cells = self.columns[column]
+        if any(re.fullmatch(r"-?\d{3}", cell) for cell in cells) and not self._proven_marks:
+            for row, cell in enumerate(cells):
+                if "." in cell:
+                    raise self.error(f"{cell!r} {numerals.doubt(cell)}", row)
+
+    def _parsed(self, column: int) -> "np.ndarray":
         import numpy as np
 
-        if self._plain is not None:
-            return self._plain[:, self.places[column]]
         cells = self.columns[column]
-        marks = self._decimal_marks
+        has_commas = any("," in text for text in self.lines.texts)
+        marks = self._proven_marks if has_commas else {"."}
         # Spreadsheets separate by semicolons just where the comma is the decimal mark.
-        if (
-            not marks
-            and self.separator == ";"
-            and all("," in cell or numerals.is_missing(cell) for cell in cells)
-        ):
+        all_commas = all("," in cell or numerals.is_missing(cell) for cell in cells)
+        if not marks and self.separator == ";" and all_commas:
             marks = {","}
         values = {}
         for cell in dict.fromkeys(cells):
@@ -136,9 +151,7 @@ class Table:
         return InputError(": ".join(filter(None, [self.lines.source, line, message])))
 
     @cached_property
-    def _decimal_marks(self) -> set[str]:
-        if not any("," in text for text in self.lines.texts):
-            return {"."}
+    def _proven_marks(self) -> set[str]:
         return numerals.decimal_marks(set(chain.from_iterable(self.columns)))
 
     @cached_property

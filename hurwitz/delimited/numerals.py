@@ -59,12 +59,17 @@ def to_float(cell: str, marks: set[str]) -> float:
         elif written == "," and marks:
             decimal = "."
         else:
-            raise ValueError(
-                f"may be {cell.replace(written, '')} or {cell.replace(',', '.')}; "
-                "save the numbers with decimal points and without thousands separators"
-            )
+            raise ValueError(doubt(cell))
     digits = re.sub(r"[.,'\u2019]", lambda mark: "." if mark[0] == decimal else "", cell.lower())
     return float(_TRUTHS.get(digits, digits.replace("d", "e")))  # Fortran writes 1.0D+00.
+
+
+def doubt(cell: str) -> str:
+    """What to say after a cell such as 1,851, whose mark may be decimal or may group thousands."""
+    return (
+        f"may be {cell.replace(cell[-4], '')} or {cell.replace(',', '.')}; "
+        "save the numbers with decimal points and without thousands separators"
+    )
 
 
 def _own_mark(cell: str) -> str | None:

@@ -13,6 +13,12 @@ from hurwitz.delimited.separators import MOST_TITLES, SAMPLE, find_separator, sa
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike
 
+_UNIT = r"([kcmnuµμ]?m|in|ft|m?s|min|[kmg]?pa|mmhg|k?n|k?g|m?l|m?v|k?hz|k|°[cf]?|deg|rad|px)(\^?-?\d|[²³])?"
+_UNITS = re.compile(rf"[-#%]?|[\[(].*[\])]|({_UNIT}|1)([/*·]{_UNIT})*", re.IGNORECASE)
+"""A cell of the row of units that may follow a heading."""
+
+_DECIMAL = re.compile(r"\d[.,]\d")
+
 
 def read_table(
     path: PathLike, *, headings: Iterable[str] = (), least: int = 1, ragged: bool = False
@@ -93,7 +99,8 @@ def _parse(lines: Lines, headings: set[str], least: int, ragged: bool) -> Table:
     if len(names) > max(places, default=0):  # A column that has a name counts, even if it is empty.
         places = sorted({*places, *(place for place, name in enumerate(names) if name and place < width)})
     named = tuple(names[place] if place < len(names) else "" for place in places) if names else ()
-    return Table(body, separator, named, tuple(places), titles)
+    above = lines.texts[first - 1] if first and re.search(r"\d", lines.texts[first - 1]) else ""
+    return Table(body, separator, named, tuple(places), titles, above)
 
 
 def _first_row(top: list[list[str]], typical: list[list[str]], headings: set[str], least: int) -> int:
@@ -104,6 +111,7 @@ def _first_row(top: list[list[str]], typical: list[list[str]], headings: set[str
     for index, cells in enumerate(top):
         under_numbers = [cells[place] for place in numeric if place < len(cells)]
         has_number = any(map(is_number, under_numbers))
+        has_dirty_number = len(cells) > 1 and any(map(_DECIMAL.search, under_numbers))
         aligned = len(cells) == len(typical[-1])
         words = [cell for cell in cells if _is_word(cell)]
         if headings & set(map(name_key, words)) and not has_number:
@@ -111,7 +119,7 @@ def _first_row(top: list[list[str]], typical: list[list[str]], headings: set[str
         if not numeric:
             if index == start and sum(map(bool, cells)) < least:
                 start += 1
-        elif headed and aligned and has_number:
+        elif headed and aligned and (has_number or has_dirty_number):
             break  # Any word in this row is damage, to be reported.
         elif _is_pandas_heading(cells, typical[-1]) or (words and not _fits(cells, numeric, typical)):
             start = index + 1
@@ -186,7 +194,7 @@ def _heading(
         if headings & set(map(name_key, cells)):
             return text, cells
         aligned = len(cells) == width or (len(cells) > width and separator != SPACES)
-        units = found[0] is not None and all(re.fullmatch(r"|[\[(].*[\])]", cell) for cell in cells)
+        units = found[0] is not None and all(map(_UNITS.fullmatch, cells))
         if aligned and any(cells) and all(cells[place] for place in places[1:]) and not units:
             found = text, cells
     return found

@@ -130,11 +130,15 @@ def _read_file(source: SignalFile, mesh: Mesh, read_as: Literal["values"] | None
     if field == TEXTURE and field not in field_names(path):
         return _read_texture(path), "faces"
     try:
-        return read_signal(path, mesh, field=field, read_as=read_as)
+        signal = read_signal(path, mesh, field=field, read_as=read_as)
     except InputError as error:
         if field is None:
             raise
         raise InputError(f"no file named {stem_of(path)}.{field}.*, nor that field of {error}") from error
+    if signal.values.dtype.kind == "i":
+        # Where the file has the label -1 too, a missing one was given a lower number, which is no class.
+        signal.values[signal.missing] = UNLABELLED
+    return signal
 
 
 def _read_texture(path: Path) -> Floats:

@@ -227,3 +227,9 @@ def test_a_loss_is_refused_unless_it_is_allowed(covers, tmp_path, monkeypatch):
     share = geometry.load_map("map.npz").starved_share
     assert share > 0.05 and f"{share:.2%} of the area is starved" in allowed.err
     assert not np.load("map.npz")["shown"].all()
+
+
+def test_an_output_that_ends_in_a_slash_is_a_folder(covers, tmp_path):
+    geometry.io.write_mesh(tmp_path / "ball.ply", geometry.shapes.sphere(1))
+    assert covers("flatten", tmp_path / "ball.ply", "-o", f"{tmp_path}/maps/", "--size", 16).code == 0
+    assert (tmp_path / "maps" / "ball.npz").is_file()

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import trimesh
 
+from geometry import shapes
 from geometry.io import as_mesh, read_mesh, read_signal, read_values, write_mesh, write_signal
 from hurwitz.errors import InputError
 
@@ -54,6 +55,8 @@ def test_text_as_people_save_it(text, expected, tmp_path):
     ("text", "cause"),
     [
         ("1\n" * 7, "7 values, but the mesh has 8 vertices and 12 faces"),
+        ("about 0.5\n" + "1\n" * 7, "'about 0.5' is not a row of numbers, and was taken for a heading"),
+        ("1 2 3 4 5 6 7 8\n" * 3, "transpose"),
         ("1\n2\ninf\n", "value 2 .* is inf"),
         ("1\n2\narm\n", "line 3"),
         ("1 2\n3\n", "line 1: '1 2' is not a number"),
@@ -82,6 +85,22 @@ def test_bad_text_names_the_cause(text, cause, tmp_path):
         ("a.csv", "x,label\n0.5,3\n1.5,4", {"read_as": "values"}, [[0.5, 3], [1.5, 4]]),
         ("a.txt", "3\n4", {"read_as": "values"}, [3.0, 4.0]),
         ("a.txt", "-1\nNA\n4", {}, [-1, -2, 4]),
+        ("a.csv", "index,id,part\n0,2,7\n1,0,5\n2,3,8\n3,1,6", {}, [5, 6, 7, 8]),
+        ("a.csv", "index,id,part\n2,0,5\n0,1,6\n3,2,7\n1,3,8", {}, [5, 6, 7, 8]),
+        ("a.csv", ",Unnamed: 0,part\n0,2,7\n1,0,5\n2,3,8\n3,1,6", {}, [5, 6, 7, 8]),
+        ("a.csv", "face,part\nf_2,7\nf_0,5\nf_3,8\nf_1,6", {}, [5, 6, 7, 8]),
+        ("a.csv", "Part,Face\n-,#\n7,3\n5,1\n8,4\n6,2", {}, [5, 6, 7, 8]),
+        ("a.csv", "depth,speed\nmm,m/s\n0.5,1\n1.5,2", {"field": "depth"}, [0.5, 1.5]),
+        ("a.csv", "class_0,class_1\n1,0\n0,1", {}, [[1.0, 0.0], [0.0, 1.0]]),
+        ("a.txt", "1.851\n149\n0.5", {}, [1.851, 149, 0.5]),
+        ("a.json", '{"vertex": [3, 1, 4, 2], "part": [7, 5, 8, 6]}', {}, [5, 6, 7, 8]),
+        (
+            "a.json",
+            '{"columns": ["a"], "index": [2, 0, 3, 1], "data": [[7], [5], [8], [6]]}',
+            {},
+            [5, 6, 7, 8],
+        ),
+        ("a.json", '[{"id": 0, "uv": [0.5, 1]}, {"id": 1, "uv": [2, 3]}]', {}, [[0.5, 1], [2, 3]]),
         ("a.json", "[1, 2.5]", {}, [1, 2.5]),
         ("a.json", '{"scan": {"parts": [1, 2], "depth": [0.5, 1]}}', {"field": "scan.parts"}, [1, 2]),
         ("a.json", '{"part": {"1": 6, "0": 5}}', {}, [5, 6]),
@@ -111,6 +130,10 @@ def test_columns_ids_and_fields(name, text, options, expected, tmp_path):
         ("face,part\n0,arm\n1,leg\n2,leg\n3,arm", {}, "column 'part': labels must be numbers"),
         ("part,k\n7,2\n5,0\n8,3\n6,1", {"field": "part"}, "column 'k' may say which"),
         ("0.5\n1", {"read_as": "labels"}, "holds 0.5"),
+        ("2: 7\n0: 5\n3: 8\n1: 6", {}, "column 1 may say which"),
+        ("".join(f"{100 + row} {row % 3}\n" for row in range(9)), {}, "column 1 looks like labels or ids"),
+        ("h\n149\n1.851", {}, "line 3: '1.851' may be 1851 or 1.851"),
+        ("name,depth\na,0.5mm\nb,1\nc,2\nd,3", {}, "line 2: '0.5mm' is not a number"),
         ("nan\nnan", {}, "every value is missing"),
     ],
 )
@@ -118,6 +141,33 @@ def test_doubtful_tables_are_refused(text, options, cause, tmp_path):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_values(tmp_path / "a.csv", **options)
+
+
+def test_arrays_of_ids_place_the_rows(tmp_path):
+    ids = np.array([2, 0, 3, 1], np.uint8)
+    np.savez(tmp_path / "a.npz", face_id=ids, part=ids + 5)
+    np.save(tmp_path / "a.npy", np.rec.fromarrays([ids, ids + 5], names="id,part"))
+    for name in "a.npz", "a.npy":
+        assert read_values(tmp_path / name).tolist() == [5, 6, 7, 8]
+    np.save(tmp_path / "b.npy", np.column_stack([ids, ids + 5]))
+    with pytest.raises(InputError, match="may say which vertex or face"):
+        read_values(tmp_path / "b.npy")
+    assert read_values(tmp_path / "b.npy", read_as="values").shape == (4, 2)
+
+
+def test_missing_labels_come_back_missing_and_change_no_others(covers, tmp_path):
+    ball = shapes.sphere(2)
+    labels = np.where(ball.vertices[:, 2] > 0, 3.0, 5.0)
+    labels[::3] = np.nan
+    write_mesh(tmp_path / "ball.ply", ball)
+    write_signal(tmp_path / "a.txt", labels)
+    made = tmp_path / "map.npz"
+    options = "--signal", tmp_path / "a.txt", "--size", 96, "--type", "[[2]^4]"
+    assert covers("flatten", tmp_path / "ball.ply", "-o", made, *options).code == 0
+    assert covers("lift", made, made, "-o", tmp_path / "b.txt").code == 0
+    assert np.array_equal(read_values(tmp_path / "b.txt"), np.nan_to_num(labels, nan=-1))
+    with np.load(made) as arrays:
+        assert np.array_equal(arrays["mask"], arrays["image"][..., 0] != -1)
 
 
 def test_gifti_values_for_some_vertices(tmp_path):

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from geometry.io.columns import Found, Place, agree, table_values
 from geometry.io.formats import load_arrays, load_gifti
 from geometry.io.meshes import MESH_READERS, read_polygons
 from geometry.io.opening import first_bytes, suffix_of
 from geometry.io.polygons import COLOUR, Fields
+from geometry.io.values.columns import Found, agree
+from geometry.io.values.ids import Place, id_place, id_rank, rises, row_numbers
 from hurwitz import authorship, guard
-from hurwitz.delimited import parse_table
 from hurwitz.errors import InputError
 from hurwitz.files import read_text
 
@@ -29,10 +29,11 @@ _CURVATURE_START = b"\xff\xff\xff"
 
 
 class Field(NamedTuple):
-    """One named array of a file."""
+    """One named array of a file. Where it holds the ids of the others, it is never the default."""
 
     name: str
     found: Found
+    is_id: bool = False
 
 
 def read_fields(path: Path, vertex_count: int | None = None) -> list[Field] | None:
@@ -44,19 +45,20 @@ def read_fields(path: Path, vertex_count: int | None = None) -> list[Field] | No
     start = first_bytes(path)
     if suffix == ".npy" or start.startswith(_NPY_START):
         array = np.load(path, allow_pickle=False)
-        return [Field(name, Found(array[name])) for name in array.dtype.names or ()] or [
-            Field("", Found(array))
-        ]
+        if array.dtype.names is None:
+            return [Field("", Found(array))]
+        return _placed_by_ids([Field(name, Found(array[name])) for name in array.dtype.names])
     if suffix == ".gii":
         return _gifti_fields(path, vertex_count)
     if suffix in (".annot", ".mgh", ".mgz") or start.startswith(_CURVATURE_START):
         return [Field("", Found(_freesurfer_values(path, suffix), "vertices"))]
     if suffix == ".json":
-        return list(_json_fields(json.loads(read_text(path)), ""))
+        return _placed_by_ids(list(_json_fields(json.loads(read_text(path)), "")))
     if suffix == ".npz" and "format_version" in authorship.array_names(path):
         raise InputError("this is a map or an image, not a signal; `covers lift` puts its values on the mesh")
     if suffix == ".npz" and not guard.is_mesh(path):
-        return [Field(name, Found(values)) for name, values in load_arrays(path).items() if values.ndim]
+        arrays = load_arrays(path)
+        return _placed_by_ids([Field(name, Found(values)) for name, values in arrays.items() if values.ndim])
     if suffix in MESH_READERS:
         polygons = read_polygons(path)
         return _mesh_fields(polygons.vertex_fields, "vertices") + _mesh_fields(polygons.face_fields, "faces")
@@ -68,10 +70,12 @@ def choose(fields: list[Field], field: str | None, on: Place | None) -> Found:
     if not fields:
         raise InputError("the file has no colours or other values to use as a signal")
     fields = [candidate for candidate in fields if agree(candidate.found.on, on)] or fields
-    names = list(dict.fromkeys(name for name, _ in fields))
+    names = list(dict.fromkeys(candidate.name for candidate in fields))
     listing = ", ".join(map(repr, filter(None, names))) or "none by name"
     others = []
     if field is None:
+        ids = [candidate.name for candidate in fields if candidate.is_id]
+        names = [name for name in names if name not in ids]
         defaults = [name for name in (COLOUR, "") if name in names] or names
         if len(defaults) > 1:
             raise InputError(f"it has several fields; choose one with --field: {listing}")
@@ -91,14 +95,53 @@ def choose(fields: list[Field], field: str | None, on: Place | None) -> Found:
 
 
 def _named(fields: list[Field], name: str, listing: str) -> Found:
-    loose = name.strip().casefold().replace("color", COLOUR)
-    matches = [found for own, found in fields if own == name]
-    matches = matches or [found for own, found in fields if own.casefold().replace("color", COLOUR) == loose]
+    def loosely(text: str) -> str:
+        return text.strip().casefold().replace("color", COLOUR)
+
+    matches = [field.found for field in fields if field.name == name]
+    matches = matches or [field.found for field in fields if loosely(field.name) == loosely(name)]
     if not matches:
         raise InputError(f"no field {name!r}; the file has {listing}")
-    if len({found.on for found in matches}) > 1 and loose != COLOUR:
+    if len({found.on for found in matches}) > 1 and loosely(name) != COLOUR:
         raise InputError(f"{name!r} is on both vertices and faces; add --on vertices or --on faces")
     return matches[0]
+
+
+def _placed_by_ids(fields: list[Field]) -> list[Field]:
+    """The fields, each in the order that an array of ids beside it gives, if there is one."""
+
+    def company(field: Field) -> tuple[str, tuple[int, ...]]:
+        """Arrays belong together if they are under one key and of one length."""
+        return field.name.rpartition(".")[0], field.found.values.shape[:1]
+
+    ranked = []
+    for field in fields:
+        own_name = field.name.rpartition(".")[2]
+        rank = id_rank(own_name) if own_name else None
+        values = field.found.values
+        numbers = values.ndim == 1 and values.dtype.kind in "iuf"
+        if rank is not None and numbers and (row_numbers(values) is not None or rises(values)):
+            ranked.append((rank, field))
+    ids_of: dict[tuple[str, tuple[int, ...]], list[Field]] = {}
+    for _, field in sorted(ranked, key=lambda pair: pair[0]):
+        ids_of.setdefault(company(field), []).append(field)
+
+    placed = []
+    for field in fields:
+        ids = ids_of.get(company(field), [])
+        if any(field is candidate for candidate in ids):
+            placed.append(field._replace(is_id=len(ranked) < len(fields)))
+        elif ids:
+            surest = ids[0]
+            found = field.found._replace(
+                values=field.found.values[np.argsort(surest.found.values)],
+                on=id_place(surest.name.rpartition(".")[2]),
+                notes=(f"rows numbered by {surest.name!r}",),
+            )
+            placed.append(Field(field.name, found))
+        else:
+            placed.append(field)
+    return placed
 
 
 def _mesh_fields(arrays: Fields, on: Place) -> list[Field]:
@@ -131,21 +174,18 @@ def _json_fields(content: Any, name: str) -> Iterator[Field]:
         keys = sorted(content, key=int)
         if int(keys[0]) in (0, 1) and int(keys[-1]) - int(keys[0]) == len(keys) - 1:
             content = [content[key] for key in keys]
+    if isinstance(content, list) and content and all(isinstance(row, dict) for row in content):
+        # Records hold a list for each of their keys.
+        names = dict.fromkeys(key for row in content for key in row)
+        content = {key: [row.get(key) for row in content] for key in names}
     if isinstance(content, dict):
         for key, value in content.items():
             yield from _json_fields(value, f"{name}.{key}" if name else key)
-    elif isinstance(content, list) and content and all(isinstance(row, dict) for row in content):
-        # Records are a table, in which one column may number the rows.
-        keys = [key for key, value in content[0].items() if value is None or isinstance(value, int | float)]
-        rows = [";".join(json.dumps(row.get(key)) for key in keys) + ";" for row in content]
-        table = parse_table("\n".join([";".join(map(json.dumps, keys)) + ";", *rows]), headings=keys)
-        for key in table.names:
-            yield Field(f"{name}.{key}" if name else key, table_values(table, key, None)._replace(notes=()))
     elif isinstance(content, list) and content:
         try:
             values = np.array(content, float)
         except (ValueError, TypeError):
-            if all(isinstance(item, str) for item in content):
+            if all(isinstance(item, str | None) for item in content):
                 return
             values = np.empty(len(content), object)  # It is listed, and refused if it is chosen.
         yield Field(name, Found(values, typed=False))
@@ -167,7 +207,8 @@ def _gifti_fields(path: Path, vertex_count: int | None) -> list[Field]:
 
     fields = [Field("", placed(np.column_stack([array.data for array in arrays])))]
     if len(arrays) > 1 or arrays[0].meta.get("Name"):
-        fields += [Field(a.meta.get("Name") or str(i), placed(a.data)) for i, a in enumerate(arrays, 1)]
+        for number, array in enumerate(arrays, 1):
+            fields.append(Field(array.meta.get("Name") or str(number), placed(array.data)))
     return fields
 
 

@@ -1,0 +1,1 @@
+"""Finding a signal in a file: among the columns of a table or its named arrays, placed by ids."""

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from geometry.io import SIGNAL_SUFFIXES, read_mesh, read_signal, write_signal
-from geometry.io.columns import Place, Reading
+from geometry.io.values.columns import Reading
+from geometry.io.values.ids import Place
 from geometry.matching.pairing import match
 from geometry.matching.result import Match
 from hurwitz.errors import InputError

@@ -24,6 +24,9 @@ _FLAT = 1e-9
 _MOST_CORNERS_OF_FEW = 16
 """Three or four polygons with more corners than this are more likely a transposed array of faces."""
 
+_MOST_AT_A_CORNER = 16
+"""Where more polygons than this all start at vertex 3, or all at vertex 4, that number is their size."""
+
 Fields: TypeAlias = dict[str, np.ndarray]
 
 
@@ -82,6 +85,8 @@ class Polygons:
         """
         vertices = np.asarray(as_array(vertices), dtype=float)
         rows = as_array(faces) if hasattr(faces, "shape") else faces
+        if isinstance(rows, np.ndarray):
+            rows = _without_sizes(rows)
         if isinstance(rows, np.ndarray) and rows.ndim != 2 and rows.size and rows.dtype != object:
             raise InputError(f"faces must have shape (m, 3), not {rows.shape}")
         lying = vertices.ndim == 2 and len(vertices) == 3 and vertices.shape[1] > 3
@@ -129,9 +134,11 @@ class Polygons:
         bad = (indices != self.corners) | (indices < 0) | (indices >= count)
         if bad.any():
             face = np.searchsorted(np.cumsum(self.sizes), bad.argmax(), side="right")
+            from_one = (self.corners.min(), self.corners.max()) == (1, count)
+            hint = "; if the faces count from 1, as in MATLAB, subtract 1" if from_one else ""
             raise InputError(
                 f"face {face} has the vertex index {self.corners[bad.argmax()]}, which is out of range "
-                f"for {count:,} vertices counted from 0"
+                f"for {count:,} vertices counted from 0{hint}"
             )
         return indices
 
@@ -232,3 +239,16 @@ def strip_triangles(sizes: Ints, corners: Ints) -> tuple[Ints, Ints]:
     faces = np.where(flipped, faces[:, [1, 0, 2]], faces)
     real = (faces >= 0).all(axis=1) & (faces != np.roll(faces, 1, axis=1)).all(axis=1)
     return faces[real], strip[real]
+
+
+def _without_sizes(faces: np.ndarray) -> np.ndarray:
+    """The corners alone, if each face starts with its size, as PyVista's do in a table or in one run."""
+    for size in 3, 4:
+        is_run = faces.ndim == 1 and faces.dtype != object and len(faces) % (size + 1) == 0
+        table = faces.reshape(-1, size + 1) if is_run else faces
+        if table.shape[1:] != (size + 1,) or not len(table) or (table[:, 0] != size).any():
+            continue
+        # No polygon visits a vertex twice.
+        if len(table) > _MOST_AT_A_CORNER or (table[:, 1:] == size).any():
+            return table[:, 1:]
+    return faces

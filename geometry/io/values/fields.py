@@ -51,14 +51,15 @@ def read_fields(path: Path, vertex_count: int | None = None) -> list[Field] | No
     if suffix == ".gii":
         return _gifti_fields(path, vertex_count)
     if suffix in (".annot", ".mgh", ".mgz") or start.startswith(_CURVATURE_START):
-        return [Field("", Found(_freesurfer_values(path, suffix), "vertices"))]
+        return [Field("", Found(_freesurfer_values(path, suffix, vertex_count), "vertices"))]
     if suffix == ".json":
         return _placed_by_ids(list(_json_fields(json.loads(read_text(path)), "")))
     if suffix == ".npz" and "format_version" in authorship.array_names(path):
         raise InputError("this is a map or an image, not a signal; `covers lift` puts its values on the mesh")
-    if suffix == ".npz" and not guard.is_mesh(path):
-        arrays = load_arrays(path)
-        return _placed_by_ids([Field(name, Found(values)) for name, values in arrays.items() if values.ndim])
+    if suffix == ".npz":
+        arrays = {name: values for name, values in load_arrays(path).items() if values.ndim}
+        if not any(name.lower() in guard.VERTEX_KEYS and values.ndim == 2 for name, values in arrays.items()):
+            return _placed_by_ids([Field(name, Found(values)) for name, values in arrays.items()])
     if suffix in MESH_READERS:
         polygons = read_polygons(path)
         return _mesh_fields(polygons.vertex_fields, "vertices") + _mesh_fields(polygons.face_fields, "faces")
@@ -202,8 +203,12 @@ def _gifti_fields(path: Path, vertex_count: int | None) -> list[Field]:
         raise InputError("this GIfTI file holds a surface but no values")
     indices = image.get_arrays_from_intent("node index")
 
+    # Some programs store labels as floats.
+    typed = any(array.intent != intent_codes.code["label"] for array in arrays)
+
     def placed(values: np.ndarray) -> Found:
-        return _scattered(values, indices[0].data.ravel(), vertex_count) if indices else Found(values)
+        found = _scattered(values, indices[0].data.ravel(), vertex_count) if indices else Found(values)
+        return found._replace(typed=typed and found.typed)
 
     fields = [Field("", placed(np.column_stack([array.data for array in arrays])))]
     if len(arrays) > 1 or arrays[0].meta.get("Name"):
@@ -225,11 +230,14 @@ def _scattered(values: np.ndarray, vertices: np.ndarray, vertex_count: int | Non
     return Found(full, "vertices", ("placed by its node indices",), typed=not labels)
 
 
-def _freesurfer_values(path: Path, suffix: str) -> np.ndarray:
+def _freesurfer_values(path: Path, suffix: str, vertex_count: int | None) -> np.ndarray:
     from nibabel import freesurfer
 
     if suffix == ".annot":
         return freesurfer.read_annot(path)[0]
     if suffix in (".mgh", ".mgz"):
-        return np.squeeze(freesurfer.MGHImage.from_filename(path).dataobj)
+        volume = np.asarray(freesurfer.MGHImage.from_filename(path).dataobj)
+        if np.prod(volume.shape[:3]) == vertex_count:  # FreeSurfer may fold a long row into a few slices.
+            volume = volume.reshape(-1, *volume.shape[3:], order="F")
+        return np.squeeze(volume)
     return freesurfer.read_morph_data(path)

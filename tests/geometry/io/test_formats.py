@@ -281,3 +281,14 @@ def test_volume_elements_give_their_boundary(element, points, volume, tmp_path):
     meshio.write(tmp_path / "a.msh", meshio.Mesh(np.array(points, float), cells), "gmsh22")
     mesh = read_mesh(tmp_path / "a.msh")
     assert (mesh.twins >= 0).all() and (mesh.area_vectors * mesh.centres).sum() / 3 == pytest.approx(volume)
+
+
+def test_faces_may_start_with_their_size_but_not_count_from_one():
+    box = trimesh.creation.box()
+    sized = np.column_stack([np.full(12, 3), box.faces])
+    for faces in sized, sized.ravel():
+        assert np.array_equal(as_mesh((box.vertices, faces)).faces, box.faces)
+    assert as_mesh((box.vertices, np.array([[3, 2, 0, 1], [3, 1, 5, 7]]))).polygon_count == 2
+    assert len(as_mesh((box.vertices, np.array([[3, 2, 0, 1]]))).faces) == 2
+    with pytest.raises(InputError, match="subtract 1"):
+        as_mesh((box.vertices, box.faces + 1))

@@ -178,6 +178,23 @@ def test_gifti_values_for_some_vertices(tmp_path):
     assert signal.values[[6, 1]].tolist() == [0.5, 2] and signal.missing.sum() == 6
 
 
+def test_labels_that_gifti_holds_as_floats(tmp_path):
+    array = nibabel.gifti.GiftiDataArray(np.arange(8, dtype="f4"), "label")
+    nibabel.GiftiImage(darrays=[array]).to_filename(tmp_path / "a.gii")
+    assert read_signal(tmp_path / "a.gii", BOX).values.dtype == np.int64
+
+
+def test_an_overlay_that_freesurfer_folded_into_slices(tmp_path):
+    volume = np.arange(8, dtype="f4").reshape(4, 1, 2, order="F")
+    nibabel.MGHImage(volume, np.eye(4)).to_filename(tmp_path / "a.mgz")
+    assert read_signal(tmp_path / "a.mgz", BOX).values.tolist() == list(range(8))
+
+
+def test_an_array_named_v_need_not_be_vertices(tmp_path):
+    np.savez(tmp_path / "a.npz", u=np.zeros(8), v=np.ones(8))
+    assert read_signal(tmp_path / "a.npz", BOX, field="v").values.tolist() == [1] * 8
+
+
 def test_pickles_are_not_loaded(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}] * 8))
     with pytest.raises(InputError, match="pickle"):

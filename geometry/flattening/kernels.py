@@ -5,9 +5,11 @@ tuples for a call, would cost more than the work itself; so nothing is counted, 
 numba's cache does not notice a change to a helper in another file: delete the `__pycache__` folders then.
 """
 
+from typing import Any
+
 from numba import njit
 
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "error_model": "numpy",
     "fastmath": {"contract", "arcp"},
@@ -17,5 +19,5 @@ _OPTIONS = {
 kernel = njit(cache=True, **_OPTIONS)
 """For a function that Python calls."""
 
-helper = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+helper = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
 """For a function that only kernels call. It compiles sooner for having no entry from Python."""

@@ -148,7 +148,7 @@ def _branching(
     by_rule = is_rule(branch_points)
     if isinstance(source, Surface):
         surface = source
-        vertex_of = np.arange(len(surface.mesh.vertices))
+        vertex_of: Ints = np.arange(len(surface.mesh.vertices))
     else:
         check_nodes(len(source.faces) // 2, (type_for_limbs(0) if wanted is None else wanted).degree)
         surface = repair.to_surface(source, strict=strict)

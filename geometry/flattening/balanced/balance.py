@@ -29,7 +29,7 @@ GREATER_EFFORTS = (Effort(4, 0.2), Effort(4, 1.0))
 
 WHOLE_EFFORTS = (Effort(3, 0.3),) * 4
 MOST_WHOLE_NODES = 500_000
-"""The rounds of an attempt that starts from the harmonic map, and the largest cover that is worth one."""
+"""The rounds of an attempt that starts from the harmonic map, and the most nodes that it is made for."""
 
 BLURRED = 0.1
 MOST_BLURRED_SHARE = 1e-3

@@ -20,6 +20,7 @@ JAMMED = 3e4
 """The energy for a unit of area at which half of that is added: about that of s2 = 0.08."""
 
 OVER_RELAXATION = 1.5
+"""As in successive over-relaxation, longer steps carry a change across the mesh in fewer sweeps."""
 
 LONGEST_STEP = 5.0
 """In Newton steps. Against a barrier area^-4, this many double the area."""

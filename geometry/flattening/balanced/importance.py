@@ -22,6 +22,7 @@ ENOUGH = 0.35
 """About the sharpness of a sphere's best copies."""
 
 MOST_BOOST = 2.0
+"""The energy goes as the sixth power of this; more would crush the neighbours and jam the descent."""
 
 LEAST_IMPORTANCE = 0.03
 """The other copies take a thousandth of the best one's area, and stay far above rounding noise."""

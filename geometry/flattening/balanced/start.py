@@ -19,8 +19,10 @@ from hurwitz import Gluing
 
 ROUNDS = 2
 SWEEPS_A_ROUND = 10
+"""Enough to tell a good gluing from a bad one. Each round sets the importance afresh."""
 
 LEAST_WEIGHT = 0.05
+"""Tutte's theorem needs positive weights, and a tiny one would crush what lies behind it."""
 
 LEAST_AREA = 1e-20
 """Positions are good to 1e-16, so a triangle of this area still has a shape."""

@@ -27,6 +27,7 @@ from geometry.flattening.progressive.half_edges import (
 TIP_WEIGHT = 8.0
 AREA_WEIGHT = 10.0
 SLIVER_GRACE = 0.3
+"""A flat triangle only makes a collapse about four times dearer, for some meshes have nothing else."""
 
 ADDED_DISCOUNT = 0.01
 """A vertex that only added faces meet shows nothing, so it goes early."""

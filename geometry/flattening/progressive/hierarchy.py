@@ -85,7 +85,7 @@ def _first_limit(mesh: Mesh, scale: float) -> float:
 
 def _faces_left(mesh: HalfEdges) -> Bools:
     """(m,) a face that a collapse removed still names the vertex that went with it."""
-    return (mesh.leaving[mesh.tails] >= 0).reshape(-1, 3).all(axis=1)
+    return mesh.leaving[mesh.tails].reshape(-1, 3).min(axis=1) >= 0
 
 
 def _restricted(positions: Floats, disk: Disk, slots: Ints, faces: Ints) -> CutSurface:

@@ -19,9 +19,7 @@ import geometry
 from geometry import shapes
 from geometry.cover.branch_points import Landscape
 from geometry.cover.candidates import Candidate
-
-SUPERLU_OPTIONS = {"permc_spec": "MMD_AT_PLUS_A", "diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
-"""SuperLU's fastest settings for this matrix."""
+from geometry.flattening.tutte import SUPERLU_OPTIONS
 
 
 def least_cpu(job, repeats=3):

@@ -15,9 +15,10 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "arcp"},
     "no_cfunc_wrapper": True,
 }
+_HELPER_OPTIONS: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
 
 kernel = njit(cache=True, **_OPTIONS)
 """For a function that Python calls."""
 
-helper = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
+helper = njit(**_OPTIONS, **_HELPER_OPTIONS)
 """For a function that only kernels call. It compiles sooner for having no entry from Python."""

@@ -8,6 +8,8 @@ cover's own Laplacian. Positive weights make the map a bijection (Gortler, Gotsm
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csc_array
+from scipy.sparse.linalg import splu
 
 from geometry.arrays import Complexes, Floats, Ints, sums
 from geometry.cover.glue import Cover
@@ -26,6 +28,9 @@ ZERO_WEIGHT = 1e-9
 LARGEST_WEIGHT = 1e7
 """Beyond this, a sliver's weight would round its neighbours' weights away."""
 
+SUPERLU_OPTIONS = {"permc_spec": "MMD_AT_PLUS_A", "diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+"""SuperLU's fastest settings for a Laplacian."""
+
 MOST_REDUCTIONS = 100
 TIE = 1e-9
 """Gauss's reduction leaves a basis alone if only rounding could improve it."""
@@ -40,6 +45,7 @@ class TutteSystem:
         tails, heads: (d * e,) the nodes of each copy.
         shifts: (d, slots) the lattice vector of each slot.
         jumps: (d * e,) the lattice vector along each copy.
+        pattern: That of the Cholesky factor, or None to leave the system to SuperLU.
     """
 
     cover: Cover
@@ -48,7 +54,7 @@ class TutteSystem:
     heads: Ints
     shifts: Complexes
     jumps: Complexes
-    pattern: Pattern
+    pattern: Pattern | None
 
     def solve(self, weights: Floats) -> Complexes:
         """(d, slots) the positions for weights (e,) or (d, e), on the lattice basis that shears least.
@@ -65,7 +71,7 @@ class TutteSystem:
         load = np.zeros(size, complex)
         np.add.at(load, tails, weights[seam] * jumps)
         np.subtract.at(load, heads, weights[seam] * jumps)
-        nodes = cholesky.solve(self.pattern, weights, degrees, load)
+        nodes = self._solve_laplacian(weights, degrees, load)
 
         # For a harmonic map, the Dirichlet form and the area are both sums along the seams.
         flux = weights[seam] * (nodes[heads] - nodes[tails] + jumps)
@@ -75,6 +81,17 @@ class TutteSystem:
         orientation = np.sign((rim.conj() * np.roll(rim, -1, axis=1)).imag.sum())
         first, second = reduced_basis(gram, orientation) @ (1, 1j)
         return points.real * first + points.imag * second
+
+    def _solve_laplacian(self, weights: Floats, degrees: Floats, load: Complexes) -> Complexes:
+        if self.pattern is not None:
+            return cholesky.solve(self.pattern, weights, degrees, load)
+        nodes = np.arange(len(degrees))
+        rows = np.concatenate([self.tails, self.heads, nodes])
+        columns = np.concatenate([self.heads, self.tails, nodes])
+        values = np.concatenate([-weights, -weights, degrees])
+        values[-1] *= 2  # Grounds the last node.
+        factor = splu(csc_array((values, (rows, columns))), **SUPERLU_OPTIONS)
+        return factor.solve(_pairs(load)) @ (1, 1j)
 
     def cotangents(self) -> Floats:
         """(e,) the weights of the paper's map."""
@@ -87,11 +104,16 @@ class TutteSystem:
         return self.solve(self.cotangents())
 
 
-def tutte_system(cover: Cover, leaves: Ints) -> TutteSystem:
-    """Prepare to flatten a genus-1 cover; `leaves` are the disk's `leaf_patches`."""
+def tutte_system(cover: Cover, leaves: Ints | None = None) -> TutteSystem:
+    """Prepare to flatten a genus-1 cover; `leaves` are the disk's `leaf_patches`.
+
+    Without them the solver is SuperLU, which is as fast on a tiny cover and has nothing to compile.
+    """
     twins = cover.mesh.twins
     sides = np.flatnonzero(twins > np.arange(len(twins)))
-    sides = sides[np.argsort(leaves[sides // 3], kind="stable")]  # Neighbours in the factor stay together.
+    if leaves is not None:
+        # Neighbours in the factor stay together.
+        sides = sides[np.argsort(leaves[sides // 3], kind="stable")]
     tail_slots, head_slots = cover.disk.ends(sides)
     tails = cover.nodes.take(tail_slots, axis=1).ravel()
     heads = cover.nodes.take(head_slots, axis=1).ravel()
@@ -100,7 +122,7 @@ def tutte_system(cover: Cover, leaves: Ints) -> TutteSystem:
     jumps = np.zeros((len(shifts), len(sides)), complex)
     at_rim = np.maximum(tail_slots, head_slots) >= cover.disk.inner
     jumps[:, at_rim] = shifts[:, head_slots[at_rim]] - shifts[:, tail_slots[at_rim]]
-    pattern = analyse(tails, heads, elimination_blocks(cover, leaves))
+    pattern = None if leaves is None else analyse(tails, heads, elimination_blocks(cover, leaves))
     return TutteSystem(cover, sides, tails, heads, shifts, jumps.ravel(), pattern)
 
 

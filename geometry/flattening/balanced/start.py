@@ -6,6 +6,7 @@ import numpy as np
 
 from geometry.arrays import Bools, Complexes, Floats
 from geometry.cover.cut_surface import CutSurface
+from geometry.cover.glue import glue
 from geometry.distortion import image_areas
 from geometry.flattening.balanced.descent import descend
 from geometry.flattening.balanced.embedding import empty_embedding
@@ -13,7 +14,7 @@ from geometry.flattening.balanced.energy import Detail
 from geometry.flattening.balanced.importance import measure_sharpness, set_importance
 from geometry.flattening.progressive.half_edges import half_edges
 from geometry.flattening.progressive.hierarchy import Hierarchy
-from geometry.flattening.tutte import TutteSystem
+from geometry.flattening.tutte import TutteSystem, tutte_system
 from geometry.mesh import Mesh
 from hurwitz import Gluing
 
@@ -45,7 +46,7 @@ class Start:
 def start(hierarchy: Hierarchy, gluing: Gluing, detail: Detail) -> Start | None:
     """Map the base by a gluing that is in the order of the cut; None if it shrinks a part to nothing."""
     base = hierarchy.base
-    system = base.system(gluing)
+    system = tutte_system(glue(base.mesh, base.disk, gluing))
     points = _open_embedding(system)
     if points is None:
         return None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numba import njit
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
@@ -64,6 +65,14 @@ class Body:
         """(p,) the vertex that stands for each of the input's points (p, 3)."""
         corners, shares = self.locate(points)
         return corners[np.arange(len(corners)), shares.argmax(axis=1)]
+
+    def walk_towards(self, points: Floats, starts: Ints) -> Ints:
+        """(p,) from each start, the vertex nearest its point (p, 3) that steps along edges lead to.
+
+        Unlike a search in space, this never jumps to another limb that lies close by.
+        """
+        graph = self.landscape.graph
+        return _walk(self.mesh.vertices, graph.indptr, graph.indices, points, starts)
 
     @cached_property
     def on_caps(self) -> Bools:
@@ -134,3 +143,28 @@ def vertex_normals(mesh: Mesh) -> Floats:
     at_corners = np.repeat(mesh.area_vectors, 3, axis=0)
     normals = np.column_stack([sums(mesh.tails, column, len(mesh.vertices)) for column in at_corners.T])
     return normals / (np.linalg.norm(normals, axis=1, keepdims=True) + TINY)
+
+
+@njit(cache=True)
+def _walk(vertices: Floats, offsets: Ints, neighbours: Ints, points: Floats, starts: Ints) -> Ints:
+    found = starts.copy()
+    for p in range(len(points)):
+        least = _squared_distance(vertices, found[p], points, p)
+        for _ in range(len(vertices)):
+            here = found[p]
+            for other in neighbours[offsets[here] : offsets[here + 1]]:
+                squared = _squared_distance(vertices, other, points, p)
+                if squared < least:
+                    least = squared
+                    found[p] = other
+            if found[p] == here:
+                break
+    return found
+
+
+@njit(cache=True, inline="always")
+def _squared_distance(vertices: Floats, vertex: int, points: Floats, p: int) -> float:
+    squared = 0.0
+    for axis in range(3):
+        squared += (vertices[vertex, axis] - points[p, axis]) ** 2
+    return squared

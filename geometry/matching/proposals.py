@@ -137,7 +137,7 @@ def _spread(between: Floats, start: int, count: int) -> list[int]:
 
 def _blended(maps: list[RoughMap]) -> Floats:
     """(s, s) the mean of the maps' strays, by trust: each limb follows the covers that branch at its tip."""
-    return sum(each.trust * each.strays for each in maps) / sum(each.trust for each in maps)
+    return np.average([each.strays for each in maps], axis=0, weights=[each.trust for each in maps])
 
 
 def _can_branch(body: Body, points: Ints) -> bool:

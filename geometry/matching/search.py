@@ -90,8 +90,8 @@ def distortion(source: Body, target: Body, links: Links) -> float:
     total = 0.0
     for here, there, images in ((source, target, links.forward), (target, source, links.backward)):
         changes = np.abs(here.sampling.distances - there.sampling.distances[images][:, images])
-        total += here.sampling.areas @ changes @ here.sampling.areas
-    return float(total / 2)
+        total += float(here.sampling.areas @ changes @ here.sampling.areas)
+    return total / 2
 
 
 def cost(source: Body, target: Body, warp: Warp) -> float:

@@ -29,10 +29,13 @@ STRENGTH = 3.0
 BROKEN = 0.15
 """A cycle that brings points back this far away, on average, holds a wrong map. Worse counts no more."""
 
-SWEEPS = 3
-"""Of the joint optimisation, over all edges."""
+STRAY_SHARE = 0.05
+"""Two warps are different maps if more than this share of the vertices land `BROKEN` apart."""
 
-MOST_CYCLES = 12
+STRIDE = 8
+"""Only every so many vertices are asked."""
+
+MOST_CYCLES = 8
 """An edge's warp is refitted to so many of its heaviest cycles."""
 
 
@@ -95,9 +98,10 @@ def composed(path: Sequence[Step], edges: Ints, bodies: Sequence[Body], warps: S
     legs = [warps[edge][sign < 0] for edge, sign in path]
     result = legs[0]
     for (edge, sign), leg in zip(path[1:], legs[1:], strict=True):
-        nearest = result.links.forward
-        offsets = result.moved - bodies[edges[edge, int(sign < 0)]].mesh.vertices[nearest]
+        middle = bodies[edges[edge, int(sign < 0)]]
+        nearest = middle.walk_towards(result.moved, result.links.forward)
         turns = leg.turns[nearest]
+        offsets = result.moved - middle.mesh.vertices[nearest]
         moved = leg.moved[nearest] + np.einsum("ni,nij->nj", offsets, turns)
         links = Links(leg.links.forward[nearest], result.links.backward[leg.links.backward])
         result = replace(result, moved=moved, turns=result.turns @ turns, links=links)
@@ -105,36 +109,48 @@ def composed(path: Sequence[Step], edges: Ints, bodies: Sequence[Body], warps: S
 
 
 def optimise(choice: Choice, bodies: Sequence[Body], warps: Sequence[Warps]) -> list[Warps]:
-    """Refit each edge in turn to its pair's own warp and to the other ways round its cycles."""
+    """Replace the warps that their cycles contradict, and then average each with the other ways round.
+
+    They are averaged once. Composing has a small bias, which further rounds would add up.
+    """
     edges = choice.graph.edges
     through = cycles_through(choice)
-    current = list(warps)
-    for _ in range(SWEEPS):
-        for edge, (tail, head) in enumerate(edges):
-            cycles = sorted(through[edge], key=lambda cycle: -cycle[0])[:MOST_CYCLES]
-            if not cycles:
-                continue
-            weights = np.array([weight for weight, _ in cycles])
-            weights = np.append(1, weights * sum(weight for weight, _ in through[edge]) / weights.sum())
-            there = [composed(path, edges, bodies, current) for _, path in cycles]
-            back = [composed(_backwards(path), edges, bodies, current) for _, path in cycles]
-            current[edge] = (
-                _consensus([warps[edge][0], *there], weights, bodies[head]),
-                _consensus([warps[edge][1], *back], weights, bodies[tail]),
-            )
-    return current
+    mended = list(warps)
+
+    def opinions(edge: int) -> tuple[list[Warp], list[Warp], Floats]:
+        """The edge's own warps and those round its cycles, there and back, and their weights."""
+        cycles = sorted(through[edge], key=lambda cycle: -cycle[0])[:MOST_CYCLES]
+        there = [composed(path, edges, bodies, mended) for _, path in cycles]
+        back = [composed(_backwards(path), edges, bodies, mended) for _, path in cycles]
+        # Errors add up along a path, so a long one counts for less.
+        weights = np.array([1, *(weight / len(path) for weight, path in cycles)])
+        return [mended[edge][0], *there], [mended[edge][1], *back], weights
+
+    for edge in sorted(range(len(edges)), key=lambda edge: -warps[edge][0].strain):
+        there, back, weights = opinions(edge)
+        leader = _leader(there, weights)
+        mended[edge] = (there[leader], back[leader])
+    averaged = []
+    for edge, (tail, head) in enumerate(edges):
+        there, back, weights = opinions(edge)
+        averaged.append((_mean(there, weights, bodies[head]), _mean(back, weights, bodies[tail])))
+    return averaged
 
 
-def _consensus(opinions: list[Warp], weights: Floats, target: Body) -> Warp:
-    """The weighted mean of the opinions that agree with the most central one. A wrong map gives way."""
+def _leader(opinions: list[Warp], weights: Floats) -> int:
+    """0, the pair's own, unless two or more others that agree with each other outweigh its supporters."""
+    places = np.array([opinion.moved[::STRIDE] for opinion in opinions])
+    agree = (np.linalg.norm(places[:, None] - places, axis=3) > BROKEN).mean(axis=2) < STRAY_SHARE
+    support = np.where(agree.sum(axis=1) > 1, agree @ weights, 0)
+    best = int(support.argmax())
+    return 0 if agree[0, best] else best
+
+
+def _mean(opinions: list[Warp], weights: Floats, target: Body) -> Warp:
+    """At each vertex, the weighted mean of the opinions that agree there with the first."""
+    own = opinions[0]
     places = np.array([opinion.moved for opinion in opinions])
-    some = places[:, ::8]
-    apart = np.minimum(np.linalg.norm(some[:, None] - some, axis=3), BROKEN).mean(axis=2)
-    central = opinions[(apart @ weights).argmin()]
-    shares = weights[:, None] * (np.linalg.norm(places - central.moved, axis=2) < AGREEMENT)
+    shares = weights[:, None] * (np.linalg.norm(places - own.moved, axis=2) < AGREEMENT)
     moved = np.einsum("kn,kni->ni", shares / shares.sum(axis=0), places)
-    # Of the opinions' vertices, the one nearest the mean stands for it.
-    offered = np.array([opinion.links.forward for opinion in opinions])
-    gaps = np.where(shares > 0, np.linalg.norm(target.mesh.vertices[offered] - moved, axis=2), np.inf)
-    forward = offered[gaps.argmin(axis=0), np.arange(len(moved))]
-    return replace(central, moved=moved, links=Links(forward, central.links.backward))
+    links = Links(target.walk_towards(moved, own.links.forward), own.links.backward)
+    return replace(own, moved=moved, links=links)

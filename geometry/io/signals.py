@@ -9,8 +9,9 @@ import numpy as np
 
 from geometry.io.opening import reading
 from geometry.io.values.columns import Found, Reading, agree, table_values
-from geometry.io.values.fields import choose, read_fields
+from geometry.io.values.fields import read_fields
 from geometry.io.values.ids import Place, rises, row_numbers
+from geometry.io.values.named import choose
 from geometry.mesh import Mesh
 from hurwitz.delimited import read_table
 from hurwitz.delimited.cells import LARGEST_EXACT

@@ -123,7 +123,8 @@ def _ids(table: Table, possible: dict[int, Floats]) -> dict[int, Floats]:
     for column, numbers in possible.items():
         rank = id_rank(table.names[column]) if table.names else None
         complete = row_numbers(numbers) is not None
-        increasing = rises(numbers)
+        # The index of pandas may be a time, but any other ids are whole.
+        increasing = rises(numbers) and (column == 0 or not (numbers % 1).any())
         if rank is not None and (complete or increasing):
             ranks[column] = rank
         elif rank is not None and rank < INDEX_RANK:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,29 +11,17 @@ from geometry.io.formats import load_arrays, load_gifti
 from geometry.io.meshes import MESH_READERS, read_polygons
 from geometry.io.opening import first_bytes, suffix_of
 from geometry.io.polygons import COLOUR, Fields
-from geometry.io.values.columns import Found, agree
-from geometry.io.values.ids import Place, id_place, id_rank, rises, row_numbers
+from geometry.io.values.columns import Found
+from geometry.io.values.ids import Place
+from geometry.io.values.named import RGB_PROPERTIES, Field, placed_by_ids
 from hurwitz import authorship, guard
 from hurwitz.errors import InputError
 from hurwitz.files import read_text
 
-_RGB_PROPERTIES = (
-    ("red", "green", "blue"),
-    ("diffuse_red", "diffuse_green", "diffuse_blue"),
-    ("r", "g", "b"),
-)
 _RGB_ARRAYS = (COLOUR, "color", "colours", "colors", "rgb", "rgba", "vertex_colors", "face_colors")
 
 _NPY_START = b"\x93NUMPY"
 _CURVATURE_START = b"\xff\xff\xff"
-
-
-class Field(NamedTuple):
-    """One named array of a file. Where it holds the ids of the others, it is never the default."""
-
-    name: str
-    found: Found
-    is_id: bool = False
 
 
 def read_fields(path: Path, vertex_count: int | None = None) -> list[Field] | None:
@@ -47,102 +35,23 @@ def read_fields(path: Path, vertex_count: int | None = None) -> list[Field] | No
         array = np.load(path, allow_pickle=False)
         if array.dtype.names is None:
             return [Field("", Found(array))]
-        return _placed_by_ids([Field(name, Found(array[name])) for name in array.dtype.names])
+        return placed_by_ids([Field(name, Found(array[name])) for name in array.dtype.names])
     if suffix == ".gii":
         return _gifti_fields(path, vertex_count)
     if suffix in (".annot", ".mgh", ".mgz") or start.startswith(_CURVATURE_START):
         return [Field("", Found(_freesurfer_values(path, suffix, vertex_count), "vertices"))]
     if suffix == ".json":
-        return _placed_by_ids(list(_json_fields(json.loads(read_text(path)), "")))
+        return placed_by_ids(list(_json_fields(json.loads(read_text(path)), "")))
     if suffix == ".npz" and "format_version" in authorship.array_names(path):
         raise InputError("this is a map or an image, not a signal; `covers lift` puts its values on the mesh")
     if suffix == ".npz":
         arrays = {name: values for name, values in load_arrays(path).items() if values.ndim}
         if not any(name.lower() in guard.VERTEX_KEYS and values.ndim == 2 for name, values in arrays.items()):
-            return _placed_by_ids([Field(name, Found(values)) for name, values in arrays.items()])
+            return placed_by_ids([Field(name, Found(values)) for name, values in arrays.items()])
     if suffix in MESH_READERS:
         polygons = read_polygons(path)
         return _mesh_fields(polygons.vertex_fields, "vertices") + _mesh_fields(polygons.face_fields, "faces")
     return None
-
-
-def choose(fields: list[Field], field: str | None, on: Place | None) -> Found:
-    """The field of that name, or several with commas between; by default the colours, or the only one."""
-    if not fields:
-        raise InputError("the file has no colours or other values to use as a signal")
-    fields = [candidate for candidate in fields if agree(candidate.found.on, on)] or fields
-    names = list(dict.fromkeys(candidate.name for candidate in fields))
-    listing = ", ".join(map(repr, filter(None, names))) or "none by name"
-    others = []
-    if field is None:
-        ids = [candidate.name for candidate in fields if candidate.is_id]
-        names = [name for name in names if name not in ids]
-        defaults = [name for name in (COLOUR, "") if name in names] or names
-        if len(defaults) > 1:
-            raise InputError(f"it has several fields; choose one with --field: {listing}")
-        field = defaults[0]
-        others = [name for name in names if name != field and not any(name in rgb for rgb in _RGB_PROPERTIES)]
-    parts = [_named(fields, name, listing) for name in ([field] if field in names else field.split(","))]
-    if len({(part.on, len(part.values)) for part in parts}) > 1:
-        raise InputError(f"the fields {field} differ in length, or lie on both vertices and faces")
-    found = parts[0]
-    if len(parts) > 1:
-        found = found._replace(values=np.column_stack([part.values for part in parts]).astype(float))
-    notes = [f"from the field {field!r}"] if field else []
-    notes += found.notes
-    if others:
-        notes.append(f"--field also takes {', '.join(map(repr, others))}")
-    return found._replace(notes=tuple(notes))
-
-
-def _named(fields: list[Field], name: str, listing: str) -> Found:
-    def loosely(text: str) -> str:
-        return text.strip().casefold().replace("color", COLOUR)
-
-    matches = [field.found for field in fields if field.name == name]
-    matches = matches or [field.found for field in fields if loosely(field.name) == loosely(name)]
-    if not matches:
-        raise InputError(f"no field {name!r}; the file has {listing}")
-    if len({found.on for found in matches}) > 1 and loosely(name) != COLOUR:
-        raise InputError(f"{name!r} is on both vertices and faces; add --on vertices or --on faces")
-    return matches[0]
-
-
-def _placed_by_ids(fields: list[Field]) -> list[Field]:
-    """The fields, each in the order that an array of ids beside it gives, if there is one."""
-
-    def company(field: Field) -> tuple[str, tuple[int, ...]]:
-        """Arrays belong together if they are under one key and of one length."""
-        return field.name.rpartition(".")[0], field.found.values.shape[:1]
-
-    ranked = []
-    for field in fields:
-        own_name = field.name.rpartition(".")[2]
-        rank = id_rank(own_name) if own_name else None
-        values = field.found.values
-        numbers = values.ndim == 1 and values.dtype.kind in "iuf"
-        if rank is not None and numbers and (row_numbers(values) is not None or rises(values)):
-            ranked.append((rank, field))
-    ids_of: dict[tuple[str, tuple[int, ...]], list[Field]] = {}
-    for _, field in sorted(ranked, key=lambda pair: pair[0]):
-        ids_of.setdefault(company(field), []).append(field)
-
-    placed = []
-    for field in fields:
-        ids = ids_of.get(company(field), [])
-        if any(field is candidate for candidate in ids):
-            placed.append(field._replace(is_id=len(ranked) < len(fields)))
-        elif ids:
-            surest = ids[0]
-            found = field.found._replace(
-                values=field.found.values[np.argsort(surest.found.values)],
-                on=id_place(surest.name.rpartition(".")[2]),
-                notes=(f"rows numbered by {surest.name!r}",),
-            )
-            placed.append(Field(field.name, found))
-        else:
-            placed.append(field)
-    return placed
 
 
 def _mesh_fields(arrays: Fields, on: Place) -> list[Field]:
@@ -154,7 +63,7 @@ def _mesh_fields(arrays: Fields, on: Place) -> list[Field]:
 def _colours(arrays: Fields) -> np.ndarray | None:
     """RGB from 0 to 1, since integers would be taken for labels."""
     options = []
-    for properties in _RGB_PROPERTIES:
+    for properties in RGB_PROPERTIES:
         if set(properties) <= arrays.keys():
             options.append(np.column_stack([arrays[name] for name in properties]))
     for name, values in arrays.items():

@@ -91,6 +91,7 @@ def test_bad_text_names_the_cause(text, cause, tmp_path):
         ("a.csv", "face,part\nf_2,7\nf_0,5\nf_3,8\nf_1,6", {}, [5, 6, 7, 8]),
         ("a.csv", "Part,Face\n-,#\n7,3\n5,1\n8,4\n6,2", {}, [5, 6, 7, 8]),
         ("a.csv", "depth,speed\nmm,m/s\n0.5,1\n1.5,2", {"field": "depth"}, [0.5, 1.5]),
+        ("a.csv", "x,%\n0.5,1.5\n0.25,2.5", {}, [[0.5, 1.5], [0.25, 2.5]]),
         ("a.csv", "class_0,class_1\n1,0\n0,1", {}, [[1.0, 0.0], [0.0, 1.0]]),
         ("a.txt", "1.851\n149\n0.5", {}, [1.851, 149, 0.5]),
         ("a.json", '{"vertex": [3, 1, 4, 2], "part": [7, 5, 8, 6]}', {}, [5, 6, 7, 8]),
@@ -153,6 +154,13 @@ def test_arrays_of_ids_place_the_rows(tmp_path):
     with pytest.raises(InputError, match="may say which vertex or face"):
         read_values(tmp_path / "b.npy")
     assert read_values(tmp_path / "b.npy", read_as="values").shape == (4, 2)
+
+
+def test_an_array_of_ids_with_a_repeat_is_refused(tmp_path):
+    np.savez(tmp_path / "a.npz", id=[2, 0, 2, 1], part=[7, 5, 8, 6])
+    with pytest.raises(InputError, match="'id' should number the rows"):
+        read_values(tmp_path / "a.npz", field="part")
+    assert read_values(tmp_path / "a.npz", field="id").tolist() == [2, 0, 2, 1]
 
 
 def test_missing_labels_come_back_missing_and_change_no_others(covers, tmp_path):

@@ -135,7 +135,7 @@ def _read_file(source: SignalFile, mesh: Mesh, read_as: Literal["values"] | None
         if field is None:
             raise
         raise InputError(f"no file named {stem_of(path)}.{field}.*, nor that field of {error}") from error
-    if signal.values.dtype.kind == "i":
+    if signal.values.dtype.kind == "i" and signal.missing.any():
         # Where the file has the label -1 too, a missing one was given a lower number, which is no class.
         signal.values[signal.missing] = UNLABELLED
     return signal

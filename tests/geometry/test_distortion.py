@@ -23,7 +23,8 @@ def test_any_copy_can_feed_a_face():
 
 
 def test_added_faces_count_in_neither_the_scale_nor_the_share():
-    distortion = measure(SQUARE, (FLAT * np.array([1, 0.01])[:, None, None])[None], np.array([False, True]))
+    uv = (FLAT * np.array([1, 0.01])[:, None, None])[None]
+    distortion = measure(SQUARE, uv, counted=SQUARE.areas * [1, 0])
     assert distortion.starved_share == 0 and distortion.resolution == pytest.approx(np.sqrt(0.5))
 
 

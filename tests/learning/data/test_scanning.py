@@ -7,7 +7,7 @@ import pytest
 from geometry.io import write_mesh, write_signal
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError
-from learning.data.samples import Sample, in_split
+from learning.data.samples import Sample, SignalFile, in_split
 from learning.data.scanning import class_names, classified_samples, holds_classes, labelled_samples
 from learning.data.signals import loaded, read_labels
 from learning.data.splits import cross_validation, places_of, with_validation
@@ -220,3 +220,9 @@ def test_class_names_are_the_lines_of_classes_txt(tmp_path):
     assert class_names(tmp_path) is None
     (tmp_path / "classes.txt").write_text("left wing\r\n\r\ntail\r\n", "utf-16")
     assert class_names(tmp_path) == ["left wing", "tail"]
+
+
+def test_a_missing_label_is_no_class_even_beside_minus_one(tmp_path):
+    (tmp_path / "a.txt").write_text("-1\nNA\n" + "2\n" * 6)
+    sample = Sample("a", Mesh(CORNERS, FACES), target=SignalFile(tmp_path / "a.txt"))
+    assert read_labels(sample).tolist() == [-1, -1] + [2] * 6

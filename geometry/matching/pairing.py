@@ -7,8 +7,16 @@ from geometry.io import MeshLike, as_mesh
 from geometry.matching.landmarks import NO_LANDMARKS, LandmarksLike, as_landmarks
 from geometry.matching.registration import Warp
 from geometry.matching.result import Match
-from geometry.matching.rigid import Motion, best_motion
-from geometry.matching.search import best_warps, distortion, on_samples
+from geometry.matching.rigid import PROBES, Motion, best_motion, cloud, mean_distance
+from geometry.matching.search import (
+    Finalist,
+    distortion,
+    finalist_from,
+    finalists,
+    on_samples,
+    polished,
+    rigid_links,
+)
 from geometry.matching.subject import Subject, carried
 from geometry.mesh import Mesh
 from geometry.repair.graphs import best_of
@@ -16,6 +24,9 @@ from geometry.repair.nearest import nearest_points
 
 SAME_SHAPE = 2e-4
 """Surfaces of unit area that a rigid motion brings so near, on average, need no bending."""
+
+SMALL_PIECE_WEIGHT = 10
+"""Of the small pieces' distance from the target, times their share of the area, beside a finalist's cost."""
 
 Places = tuple[Ints, Floats]
 """Points of a mesh: their faces (p,), and their barycentric shares (p, 3)."""
@@ -68,13 +79,43 @@ def match_subjects(
         on_piece &= target.carriers(count)[0][landmarks[:, 1]] == number
         here = ours.nearest(source.mesh.vertices[landmarks[on_piece, 0]])
         there = theirs.nearest(target.mesh.vertices[landmarks[on_piece, 1]])
-        warps.append(best_warps(ours, theirs, np.column_stack([here, there])))
+        pairs = np.column_stack([here, there])
+        found = finalists(ours, theirs, pairs)
+        best = found[0] if number else _best_for_small_pieces(source, target, found, pairs, motion)
+        warps.append(polished(ours, theirs, best, pairs))
 
     forward = _pinned(_places(source, target, [pair[0] for pair in warps]), target.mesh, landmarks)
     back = _pinned(_places(target, source, [pair[1] for pair in warps]), source.mesh, landmarks[:, ::-1])
     bodies = (source.bodies[0], target.bodies[0])
     change = distortion(*bodies, on_samples(*bodies, warps[0][0].links))
     return Match(source.mesh, target.mesh, *forward, "toric", 100 * change, _back=back)
+
+
+def _best_for_small_pieces(
+    source: Subject, target: Subject, found: list[Finalist], landmarks: Ints, motion: Motion
+) -> Finalist:
+    """The finalist of the largest pieces that also carries the small ones near the target.
+
+    Only its spout and handle say how to turn a teapot. So the whole meshes' best `motion` is tried too.
+    """
+    small = Mesh(source.mesh.vertices, source.mesh.faces[source.piece >= source.large_pieces])
+    if not small.areas.sum() > 0:
+        return found[0]
+    ours = source.bodies[0]
+    theirs = target.bodies[0]
+    between_bodies = Motion(
+        motion.matrix * ours.scale / theirs.scale, (motion(ours.centre) - theirs.centre) / theirs.scale
+    )
+    moved = finalist_from(ours, theirs, rigid_links(ours, theirs, between_bodies), landmarks)
+    points = cloud(small)[:PROBES]
+    weight = SMALL_PIECE_WEIGHT * small.areas.sum() / source.mesh.areas.sum() / theirs.scale
+
+    def total(finalist: Finalist) -> float:
+        return finalist.cost + weight * mean_distance(
+            carried(points, ours, theirs, finalist.warp), target.mesh
+        )
+
+    return min([*found, moved], key=total)
 
 
 def _rigid(source: Mesh, target: Mesh, motion: Motion, gap: float, landmarks: Ints) -> Match:

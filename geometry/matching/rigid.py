@@ -37,8 +37,8 @@ def best_motion(source: Mesh, target: Mesh, landmarks: Ints) -> tuple[Motion, fl
     The starts are the landmarks' own fit if there are three, or else the files' pose and the four ways to
     align the principal axes. A landmark's distance from its partner counts in the result.
     """
-    ours = _cloud(source)
-    theirs = _cloud(target)
+    ours = cloud(source)
+    theirs = cloud(target)
     size = np.sqrt(target.areas.sum())
     our_centre, our_spread = _moments(source)
     their_centre, their_spread = _moments(target)
@@ -53,7 +53,7 @@ def best_motion(source: Mesh, target: Mesh, landmarks: Ints) -> tuple[Motion, fl
 
     def gap(motion: Motion) -> float:
         moved = Mesh(motion(source.vertices), source.faces)
-        apart = (_distance(motion(ours[:PROBES]), target) + _distance(theirs[:PROBES], moved)) / 2
+        apart = (mean_distance(motion(ours[:PROBES]), target) + mean_distance(theirs[:PROBES], moved)) / 2
         missed = np.linalg.norm(motion(marks) - partners, axis=1).sum() / max(len(marks), 1)
         return float((apart + missed / 10) / size)
 
@@ -67,7 +67,8 @@ def best_motion(source: Mesh, target: Mesh, landmarks: Ints) -> tuple[Motion, fl
     return best
 
 
-def _cloud(mesh: Mesh) -> Floats:
+def cloud(mesh: Mesh) -> Floats:
+    """(CLOUD, 3) points drawn evenly on a mesh."""
     generator = np.random.default_rng(0)
     faces = generator.choice(len(mesh.faces), CLOUD, p=mesh.areas / mesh.areas.sum())
     return np.einsum("pc,pci->pi", generator.dirichlet(np.ones(3), CLOUD), mesh.vertices[mesh.faces[faces]])
@@ -86,7 +87,7 @@ def _axes(spread: Floats) -> Floats:
     return axes * np.sign(np.linalg.det(axes))
 
 
-def _distance(points: Floats, mesh: Mesh) -> float:
+def mean_distance(points: Floats, mesh: Mesh) -> float:
     """The mean distance of some points from a mesh."""
     faces, shares = nearest_points(mesh, points)
     feet = np.einsum("pc,pci->pi", shares, mesh.vertices[mesh.faces[faces]])

@@ -9,7 +9,7 @@ from geometry.matching.body import EIGENPAIRS, Body
 from geometry.matching.landmarks import NO_LANDMARKS
 from geometry.matching.proposals import proposals
 from geometry.matching.registration import NORMAL_WEIGHT, Warp, register
-from geometry.matching.rigid import best_motion
+from geometry.matching.rigid import Motion, best_motion
 from geometry.matching.spectral import Links, nearest_links, zoom_out
 
 FINALISTS = 8
@@ -44,11 +44,6 @@ class Finalist:
     cost: float
 
 
-def best_warps(source: Body, target: Body, landmarks: Ints = NO_LANDMARKS) -> tuple[Warp, Warp]:
-    """The warps there and back that keep the (k, 2) landmarks."""
-    return polished(source, target, finalists(source, target, landmarks)[0], landmarks)
-
-
 def finalists(source: Body, target: Body, landmarks: Ints = NO_LANDMARKS) -> list[Finalist]:
     """The refined candidates, best first: toric maps, and the best rigid motion for shapes without limbs."""
     rough = list(proposals(source, target, landmarks))
@@ -57,10 +52,15 @@ def finalists(source: Body, target: Body, landmarks: Ints = NO_LANDMARKS) -> lis
         rough[index] for index in changes.argsort()[:FINALISTS] if changes[index] <= HOPELESS * changes.min()
     ]
     starts = [_zoomed(source, target, on_vertices(source, target, links), FIRST_SIZES) for links in likely]
-    starts.append(_rigid_links(source, target, landmarks))
-    warps = [register(source, target, links, landmarks, FIRST_STEPS) for links in starts]
-    found = [Finalist(warp, cost(source, target, warp)) for warp in warps]
+    starts.append(rigid_links(source, target, best_motion(source.mesh, target.mesh, landmarks)[0]))
+    found = [finalist_from(source, target, links, landmarks) for links in starts]
     return sorted(found, key=lambda finalist: finalist.cost)
+
+
+def finalist_from(source: Body, target: Body, links: Links, landmarks: Ints) -> Finalist:
+    """What a short registration makes of links between the vertices."""
+    warp = register(source, target, links, landmarks, FIRST_STEPS)
+    return Finalist(warp, cost(source, target, warp))
 
 
 def polished(
@@ -121,8 +121,8 @@ def _zoomed(source: Body, target: Body, links: Links, sizes: range) -> Links:
     return zoom_out((source.functions, target.functions), areas, links, sizes)
 
 
-def _rigid_links(source: Body, target: Body, landmarks: Ints) -> Links:
-    motion, _ = best_motion(source.mesh, target.mesh, landmarks)
+def rigid_links(source: Body, target: Body, motion: Motion) -> Links:
+    """The nearest vertices, by position and normal, once the source has been moved."""
     turn = motion.matrix / np.linalg.norm(motion.matrix[0])
     ours = np.hstack([motion(source.mesh.vertices), NORMAL_WEIGHT * source.normals @ turn])
     return nearest_links(ours, np.hstack([target.mesh.vertices, NORMAL_WEIGHT * target.normals]))

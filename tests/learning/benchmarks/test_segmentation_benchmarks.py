@@ -59,7 +59,7 @@ def test_the_paper_preset_runs_on_the_official_layout(covers, egg, sets, tmp_pat
 
 
 def test_intra_scores_each_official_fold_by_vertex(egg, small, tmp_path):
-    labels = np.digitize(sphere(2).vertices[:, 2], [0.4, 0.6])
+    labels = np.digitize(np.abs(sphere(2).vertices[:, 2]), [0.4, 0.6])  # Both ends, as an egg has no top.
     for folder in ("annotated/ad", "fileSplit/seg"):
         (tmp_path / folder).mkdir(parents=True)
     for fold in range(5):
@@ -69,13 +69,13 @@ def test_intra_scores_each_official_fold_by_vertex(egg, small, tmp_path):
         np.savetxt(tmp_path / f"annotated/ad/AN{fold}-1-_norm.ad", rows, ["%f"] * 6 + ["%d"])
         (tmp_path / f"fileSplit/seg/annSplit_{fold}.txt").write_text(f"annotated/ad/AN{fold}-1-_norm.ad\n")
     out = tmp_path / "run"
-    report = learning.reproduce("intra", tmp_path, "quick", out, **small | {"steps": 10, "epochs": 1})
+    report = learning.reproduce("intra", tmp_path, "quick", out, **small | {"steps": 20, "epochs": 1})
     found = [
         np.loadtxt(out / f"fold-{fold}/test_predictions/AN{fold}-1.predicted.txt") > 0 for fold in range(5)
     ]
     ious = [(aneurysm & (labels > 0)).sum() / (aneurysm | (labels > 0)).sum() for aneurysm in found]
     assert report.aneurysm_iou == pytest.approx(np.mean(ious))
-    assert report.aneurysm_iou > 0
+    assert report.aneurysm_iou > 0.3
 
 
 def test_the_commands_help_names_every_benchmark(covers):

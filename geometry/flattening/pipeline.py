@@ -34,6 +34,12 @@ METHODS = ("balanced", "harmonic")
 ALLOWED_LOSS = 0.05
 """The share of the input's area that the default map may starve."""
 
+NEGLIGIBLE_LOSS = 0.001
+MOST_RESCUES = 2
+MOST_RESCUED_FACES = 25_000
+"""A default map that starves more than is negligible is made again with its faces split in four. That takes
+several times as long, so it is done only so often, and only for a mesh of so many faces."""
+
 TRIALS = {"balanced": 6, "harmonic": 12}
 """How many covers are tried on a coarse copy. The harmonic map depends far more on the choice."""
 
@@ -101,11 +107,23 @@ def flatten(
             raise InputError("remeshing needs the input mesh, not its Surface")
         surface, points = repair.remesh(source, branching.landscape.surface, branching.points)
         branching = replace(branching, landscape=Landscape(surface), points=points)
+    toric = _lay_flat(branching, method, seed, free_order=is_rule(branch_points))
+    if wanted is not None or method != "balanced":
+        return toric
+    starved = toric.starved_share
+    if seed is None and is_rule(branch_points) and not (strict or remesh):
+        toric, starved = _rescued(toric, starved, branch_points)
+    _check_loss(toric.surface, starved, allow_loss)
+    return toric
+
+
+def _lay_flat(branching: Branching, method: str, seed: int | None, *, free_order: bool) -> ToricMap:
+    """Cut the surface, choose a gluing, and flatten its cover."""
     surface = branching.landscape.surface
     cut = branching.landscape.cut(branching.points)
 
     walk = cut.disk.branch_points
-    candidates = _candidates(branching, walk, method, seed, free_order=is_rule(branch_points))
+    candidates = _candidates(branching, walk, method, seed, free_order=free_order)
     gluings = [candidate.in_walk_order(walk) for candidate in candidates]
     if method == "balanced":
         index, positions = balance(cut, surface.added, gluings, prefer_first=seed is None)
@@ -116,10 +134,28 @@ def flatten(
         positions += complex(*np.random.default_rng(seed).random(2))
     uv = cut.disk.corners(positions)
     _check_bijective(uv)
-    toric = ToricMap(surface, uv, True, candidates[index].gluing, candidates[index].points, method)
-    if wanted is None and method == "balanced" and allow_loss < 1:
-        _check_loss(toric, allow_loss)
-    return toric
+    return ToricMap(surface, uv, True, candidates[index].gluing, candidates[index].points, method)
+
+
+def _rescued(first: ToricMap, starved: float, rule: BranchPoints) -> tuple[ToricMap, float]:
+    """The default map, on a finer surface if that starves less, and its starved share.
+
+    A face cannot bend in the image. So the long thin faces of rods and bars, as CAD programs make them,
+    can starve where their quarters do not.
+    """
+    best = first
+    surface = first.surface
+    for _ in range(MOST_RESCUES):
+        if starved <= NEGLIGIBLE_LOSS or len(surface.mesh.faces) > MOST_RESCUED_FACES:
+            break
+        finer = repair.refine(first.surface, len(surface.mesh.vertices) + 1)
+        branching = _branching(finer, None, rule, strict=False)
+        toric = _lay_flat(branching, "balanced", None, free_order=True)
+        surface = toric.surface
+        if (share := toric.starved_share) < starved:
+            best = toric
+            starved = share
+    return best, starved
 
 
 def _check_options(method: str, seed: int | None, allow_loss: float) -> None:
@@ -187,12 +223,10 @@ def _check_bijective(uv: Floats) -> None:
         raise InputError("the triangles are too thin for an accurate map; remesh the surface")
 
 
-def _check_loss(toric: ToricMap, allowed: float) -> None:
+def _check_loss(surface: Surface, starved: float, allowed: float) -> None:
     """Refuse a map that starves more than is allowed, and say why it does."""
-    starved = toric.starved_share
-    if starved <= allowed:
+    if starved <= allowed or allowed == 1:
         return
-    surface = toric.surface
     if 2 * surface.lost_share > starved:
         cause = f"repair dropped {surface.lost_share:.1%}"
     elif surface.joins.any():

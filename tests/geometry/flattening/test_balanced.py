@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import trimesh
 
 import geometry
 from geometry import Mesh, shapes
@@ -74,3 +75,11 @@ def test_slight_noise_leaves_the_image_in_place():
         other = geometry.flatten(Mesh(mesh.vertices + noise, mesh.faces), type="[[3]^3]")
         moves = np.linalg.norm(other.coordinates(32) - toric.coordinates(32), axis=-1)
         assert np.median(moves) < 0.1 * scale
+
+
+def test_a_tube_of_long_faces_is_refined_until_it_is_shown():
+    capsule = trimesh.creation.capsule(height=5, radius=0.1, count=[32, 64])
+    toric = geometry.flatten(capsule)
+    assert toric.starved_share <= 0.001
+    ends = (capsule.vertices[:, 2] > capsule.vertices[:, 2].mean()).astype(int)
+    assert np.array_equal(toric.to_vertices(toric.to_image(ends)), ends)

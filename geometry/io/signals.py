@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from geometry.io.opening import reading
-from geometry.io.values.columns import Found, Reading, agree, table_values
+from geometry.io.values.columns import Reading, StoredValues, agree, table_values
 from geometry.io.values.fields import read_fields
 from geometry.io.values.ids import Place, rises, row_numbers
 from geometry.io.values.named import choose
@@ -139,7 +139,7 @@ def _find(
     read_as: Reading | None,
     on: Place | None = None,
     vertex_count: int | None = None,
-) -> Found:
+) -> StoredValues:
     if read_as not in (None, "labels", "values"):
         raise InputError(f"a signal is read as labels or as values, not as {read_as!r}")
     fields = read_fields(path, vertex_count)
@@ -153,7 +153,7 @@ def _find(
     return table_values(read_table(path, least=least), field, read_as)
 
 
-def _refuse_ids_as_channel(found: Found) -> None:
+def _refuse_ids_as_channel(found: StoredValues) -> None:
     """Rows [id, value] are no two channels. In a typed array, a count in order may well be meant as one."""
     values = found.values
     if values.ndim != 2 or values.shape[1] < 2 or values.dtype.kind not in "iuf":
@@ -166,7 +166,7 @@ def _refuse_ids_as_channel(found: Found) -> None:
         )
 
 
-def _interpreted(found: Found, read_as: Reading | None) -> tuple[np.ndarray, np.ndarray]:
+def _interpreted(found: StoredValues, read_as: Reading | None) -> tuple[np.ndarray, np.ndarray]:
     """The values, as integers if they are labels, and which rows have one missing."""
     values = found.values
     if values.dtype.kind not in "biuf" or values.ndim not in (1, 2) or not values.size:
@@ -199,7 +199,7 @@ def _interpreted(found: Found, read_as: Reading | None) -> tuple[np.ndarray, np.
     return values, missing
 
 
-def _fitting_place(count: int, mesh: Mesh, found: Found, asked: Place | None) -> Place:
+def _fitting_place(count: int, mesh: Mesh, found: StoredValues, asked: Place | None) -> Place:
     """Where so many values belong. "faces" and "polygons" each allow the other, as the count decides."""
     if not agree(found.on, asked):
         raise InputError(f"the file says that its values are on {found.on}, not on {asked}")
@@ -222,7 +222,7 @@ def _fitting_place(count: int, mesh: Mesh, found: Found, asked: Place | None) ->
     return fitting[0]
 
 
-def _hint(count: int, found: Found, counts: list[int]) -> str:
+def _hint(count: int, found: StoredValues, counts: list[int]) -> str:
     """The likely reason why so many values fit none of the mesh's `counts`."""
     if count - 1 in counts:
         return "; if the first is a heading or a count, delete it"
@@ -234,7 +234,7 @@ def _hint(count: int, found: Found, counts: list[int]) -> str:
 
 
 def _describe(
-    values: np.ndarray, on: Place, missing: np.ndarray, found: Found, read_as: Reading | None
+    values: np.ndarray, on: Place, missing: np.ndarray, found: StoredValues, read_as: Reading | None
 ) -> str:
     labels = values.dtype.kind != "f"
     what = "labels" if labels else "values"

@@ -22,7 +22,7 @@ from hurwitz.enumeration import stacks
 from hurwitz.enumeration.closing import Closing
 from hurwitz.enumeration.nodes import Moves, Nodes, flat
 from hurwitz.enumeration.stacks import Array
-from hurwitz.enumeration.states import COLOUR, PIECE, PRODUCT, Links, least
+from hurwitz.enumeration.states import COLOUR, PIECE, PRODUCT, StepInvariants, least
 from hurwitz.errors import TooLarge
 from hurwitz.permutations import Partition
 
@@ -71,7 +71,7 @@ class Backtrack:
     def __init__(self, states: Array, remaining: Sequence[Partition]) -> None:
         self.states = states
         self.remaining = remaining
-        self.links = Links(states)
+        self.links = StepInvariants(states)
         self.degree = states.shape[-1]
         self.sheets = np.arange(self.degree, dtype=states.dtype)[:, None]
         self.own = Counter(remaining[0])

@@ -33,7 +33,7 @@ def first_state(partition: Partition) -> Array:
     return np.array([rows], sheet_code(sum(lengths)))
 
 
-class Links:
+class StepInvariants:
     """A number for each step from sheet x to sheet y, which the state's centraliser cannot change.
 
     It is d plus the distance from x to y along the product, if they share a cycle; else the colour of y.

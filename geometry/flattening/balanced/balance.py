@@ -10,7 +10,7 @@ from geometry.cover.cut_surface import CutSurface
 from geometry.cover.glue import glue
 from geometry.distortion import image_areas
 from geometry.flattening.balanced.embedding import empty_embedding
-from geometry.flattening.balanced.levels import Effort, Squeeze, refine
+from geometry.flattening.balanced.levels import Diligence, Squeeze, refine
 from geometry.flattening.balanced.start import LEAST_AREA, Start, coarseness, start
 from geometry.flattening.progressive.hierarchy import Hierarchy, build_hierarchy
 from hurwitz import Gluing
@@ -24,10 +24,10 @@ HANDICAP = 3.0
 """The first gluing is kept unless another is this much less coarse, which is a third sharper. Smaller
 differences come and go with noise on the vertices, and would give like meshes unlike images."""
 
-GREATER_EFFORTS = (Effort(4, 0.2), Effort(4, 1.0))
+GREATER_EFFORTS = (Diligence(4, 0.2), Diligence(4, 1.0))
 """Of the later attempts. More centring frees a map that has jammed, at some cost in sharpness."""
 
-WHOLE_EFFORTS = (Effort(3, 0.3),) * 4
+WHOLE_EFFORTS = (Diligence(3, 0.3),) * 4
 MOST_WHOLE_NODES = 500_000
 """The rounds of an attempt that starts from the harmonic map, and the most nodes that it is made for."""
 
@@ -79,7 +79,7 @@ def _attempts(
     """Maps of one cover, the cheapest first. Nearly every shape takes the first."""
     cover = glue(surface.mesh, surface.disk, gluing)
 
-    def attempt(hierarchy: Hierarchy, positions: Complexes, *efforts: Effort) -> Attempt:
+    def attempt(hierarchy: Hierarchy, positions: Complexes, *efforts: Diligence) -> Attempt:
         embedding = empty_embedding(cover)
         embedding.positions[hierarchy.slots] = positions
         for effort in efforts:
@@ -91,7 +91,7 @@ def _attempts(
             float(np.average(blurred, weights=surface.mesh.areas[~added])),
         )
 
-    yield attempt(hierarchy, first.positions, Effort())
+    yield attempt(hierarchy, first.positions, Diligence())
 
     # Hundreds of like pieces all vanish from a coarse mesh, which then keeps no room for them. The harmonic
     # map lays them side by side, so it is the better start wherever it has crushed nothing.
@@ -111,7 +111,7 @@ def _starts(
     """A hierarchy, and the map of its base under each gluing that gives one, by index."""
     for vertices in BASE_VERTICES_A_POINT:
         hierarchy = build_hierarchy(surface, added, vertices * gluings[0].points)
-        detail = Squeeze().detail(hierarchy, 0, Effort())
+        detail = Squeeze().detail(hierarchy, 0, Diligence())
         tried = [start(hierarchy, gluing, detail) for gluing in gluings]
         starts = {index: found for index, found in enumerate(tried) if found is not None}
         if starts:

@@ -65,7 +65,7 @@ MOST_SQUEEZES = 8
 
 
 @dataclass(frozen=True)
-class Effort:
+class Diligence:
     """`sweeps` multiplies a level's budget and divides its tolerance; `centring` is as in `Detail`."""
 
     sweeps: int = 1
@@ -92,13 +92,13 @@ class Squeeze:
             min(max(price, LOWEST_PRICE), HIGHEST_PRICE),
         )
 
-    def detail(self, hierarchy: Hierarchy, splits: int, effort: Effort) -> Detail:
+    def detail(self, hierarchy: Hierarchy, splits: int, effort: Diligence) -> Detail:
         """The settings once so many splits have been made."""
         blur = BLUR * float(hierarchy.costs[splits]) if splits < len(hierarchy.costs) else FINEST_BLUR
         return Detail(blur, self.gutter**2, self.price, effort.centring)
 
 
-def refine(hierarchy: Hierarchy, embedding: Embedding, effort: Effort) -> Floats:
+def refine(hierarchy: Hierarchy, embedding: Embedding, effort: Diligence) -> Floats:
     """Take an embedding of the base to the whole surface, in place. Returns its sharpness (slots, d)."""
     mesh = hierarchy.collapsed.copy()
     added_faces = np.flatnonzero(mesh.added)

@@ -26,7 +26,7 @@ _LABEL = re.compile(r"label|class|categor|segment|^seg|^part|region|instance|^ro
 _CHANNEL = re.compile(r"n?[xyz]|[rgbauv]|red|green|blue|alpha")
 
 
-class Found(NamedTuple):
+class StoredValues(NamedTuple):
     """Values as a file holds them.
 
     Attributes:
@@ -49,7 +49,7 @@ def agree(first: Place | None, second: Place | None) -> bool:
     return first is None or second is None or (first == "vertices") == (second == "vertices")
 
 
-def table_values(table: Table, field: str | None, read_as: Reading | None) -> Found:
+def table_values(table: Table, field: str | None, read_as: Reading | None) -> StoredValues:
     """The chosen columns, or else all that hold numbers, in the order that a column of ids gives."""
     numeric = [column for column in range(table.width) if table.is_numeric(column)]
     if not len(table):
@@ -58,7 +58,9 @@ def table_values(table: Table, field: str | None, read_as: Reading | None) -> Fo
         last = table.lines.texts[-1][:40]
         raise table.error(f"no rows of numbers, but such as {last!r}; labels must be numbers, not names")
     if len(table) == 1 and not table.names and field is None:
-        return Found(np.array([table.numbers(column)[0] for column in range(table.width)]), typed=False)
+        return StoredValues(
+            np.array([table.numbers(column)[0] for column in range(table.width)]), typed=False
+        )
 
     chosen = _chosen(table, field) if field is not None else []
     ids = _ids(table, _possible_ids(table, numeric, chosen)) if table.width > 1 else {}
@@ -84,7 +86,7 @@ def table_values(table: Table, field: str | None, read_as: Reading | None) -> Fo
         notes.append(f"rows numbered by {_titles(table, [column])}")
         values = values[np.argsort(numbers)]
         on = id_place(_name(table, column))
-    return Found(values, on, tuple(notes), typed=False, above=table.above)
+    return StoredValues(values, on, tuple(notes), typed=False, above=table.above)
 
 
 def _chosen(table: Table, field: str) -> list[int]:

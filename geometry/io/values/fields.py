@@ -11,7 +11,7 @@ from geometry.io.formats import load_arrays, load_gifti
 from geometry.io.meshes import MESH_READERS, read_polygons
 from geometry.io.opening import first_bytes, suffix_of
 from geometry.io.polygons import COLOUR, Fields
-from geometry.io.values.columns import Found
+from geometry.io.values.columns import StoredValues
 from geometry.io.values.ids import Place
 from geometry.io.values.named import RGB_PROPERTIES, Field, placed_by_ids
 from hurwitz import authorship, guard
@@ -34,12 +34,12 @@ def read_fields(path: Path, vertex_count: int | None = None) -> list[Field] | No
     if suffix == ".npy" or start.startswith(_NPY_START):
         array = np.load(path, allow_pickle=False)
         if array.dtype.names is None:
-            return [Field("", Found(array))]
-        return placed_by_ids([Field(name, Found(array[name])) for name in array.dtype.names])
+            return [Field("", StoredValues(array))]
+        return placed_by_ids([Field(name, StoredValues(array[name])) for name in array.dtype.names])
     if suffix == ".gii":
         return _gifti_fields(path, vertex_count)
     if suffix in (".annot", ".mgh", ".mgz") or start.startswith(_CURVATURE_START):
-        return [Field("", Found(_freesurfer_values(path, suffix, vertex_count), "vertices"))]
+        return [Field("", StoredValues(_freesurfer_values(path, suffix, vertex_count), "vertices"))]
     if suffix == ".json":
         return placed_by_ids(list(_json_fields(json.loads(read_text(path)), "")))
     if suffix == ".npz" and "format_version" in authorship.array_names(path):
@@ -47,7 +47,7 @@ def read_fields(path: Path, vertex_count: int | None = None) -> list[Field] | No
     if suffix == ".npz":
         arrays = {name: values for name, values in load_arrays(path).items() if values.ndim}
         if not any(name.lower() in guard.VERTEX_KEYS and values.ndim == 2 for name, values in arrays.items()):
-            return placed_by_ids([Field(name, Found(values)) for name, values in arrays.items()])
+            return placed_by_ids([Field(name, StoredValues(values)) for name, values in arrays.items()])
     if suffix in MESH_READERS:
         polygons = read_polygons(path)
         return _mesh_fields(polygons.vertex_fields, "vertices") + _mesh_fields(polygons.face_fields, "faces")
@@ -55,9 +55,9 @@ def read_fields(path: Path, vertex_count: int | None = None) -> list[Field] | No
 
 
 def _mesh_fields(arrays: Fields, on: Place) -> list[Field]:
-    fields = [Field(name, Found(values, on)) for name, values in arrays.items() if name != COLOUR]
+    fields = [Field(name, StoredValues(values, on)) for name, values in arrays.items() if name != COLOUR]
     colours = _colours(arrays)
-    return fields if colours is None else [Field(COLOUR, Found(colours, on)), *fields]
+    return fields if colours is None else [Field(COLOUR, StoredValues(colours, on)), *fields]
 
 
 def _colours(arrays: Fields) -> np.ndarray | None:
@@ -98,7 +98,7 @@ def _json_fields(content: Any, name: str) -> Iterator[Field]:
             if all(isinstance(item, str | None) for item in content):
                 return
             values = np.empty(len(content), object)  # It is listed, and refused if it is chosen.
-        yield Field(name, Found(values, typed=False))
+        yield Field(name, StoredValues(values, typed=False))
 
 
 def _gifti_fields(path: Path, vertex_count: int | None) -> list[Field]:
@@ -115,8 +115,8 @@ def _gifti_fields(path: Path, vertex_count: int | None) -> list[Field]:
     # Some programs store labels as floats.
     typed = any(array.intent != intent_codes.code["label"] for array in arrays)
 
-    def placed(values: np.ndarray) -> Found:
-        found = _scattered(values, indices[0].data.ravel(), vertex_count) if indices else Found(values)
+    def placed(values: np.ndarray) -> StoredValues:
+        found = _scattered(values, indices[0].data.ravel(), vertex_count) if indices else StoredValues(values)
         return found._replace(typed=typed and found.typed)
 
     fields = [Field("", placed(np.column_stack([array.data for array in arrays])))]
@@ -126,17 +126,17 @@ def _gifti_fields(path: Path, vertex_count: int | None) -> list[Field]:
     return fields
 
 
-def _scattered(values: np.ndarray, vertices: np.ndarray, vertex_count: int | None) -> Found:
+def _scattered(values: np.ndarray, vertices: np.ndarray, vertex_count: int | None) -> StoredValues:
     """Each value at the vertex that the index array names."""
     count = int(vertices.max()) + 1 if vertex_count is None else vertex_count
     if len(np.unique(vertices)) != len(values) or vertices.min() < 0 or vertices.max() >= count:
         raise InputError(f"its node indices do not name {len(values):,} distinct vertices among {count:,}")
     labels = values.dtype.kind != "f"
     if len(values) == count:
-        return Found(values[np.argsort(vertices)], "vertices", ("placed by its node indices",))
+        return StoredValues(values[np.argsort(vertices)], "vertices", ("placed by its node indices",))
     full = np.full((count, *values.shape[1:]), np.nan)
     full[vertices] = values
-    return Found(full, "vertices", ("placed by its node indices",), typed=not labels)
+    return StoredValues(full, "vertices", ("placed by its node indices",), typed=not labels)
 
 
 def _freesurfer_values(path: Path, suffix: str, vertex_count: int | None) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geometry.io.polygons import COLOUR
-from geometry.io.values.columns import Found, agree
+from geometry.io.values.columns import StoredValues, agree
 from geometry.io.values.ids import Place, id_place, id_rank, rises, row_numbers
 from hurwitz.errors import InputError
 
@@ -31,12 +31,12 @@ class Field(NamedTuple):
     """
 
     name: str
-    found: Found
+    found: StoredValues
     is_id: bool = False
     fault: str = ""
 
 
-def choose(fields: list[Field], field: str | None, on: Place | None) -> Found:
+def choose(fields: list[Field], field: str | None, on: Place | None) -> StoredValues:
     """The field of that name, or several with commas between; by default the colours, or the only one."""
     if not fields:
         raise InputError("the file has no colours or other values to use as a signal")
@@ -65,7 +65,7 @@ def choose(fields: list[Field], field: str | None, on: Place | None) -> Found:
     return found._replace(notes=tuple(notes))
 
 
-def _named(fields: list[Field], name: str, listing: str) -> Found:
+def _named(fields: list[Field], name: str, listing: str) -> StoredValues:
     def loosely(text: str) -> str:
         return text.strip().casefold().replace("color", COLOUR)
 
@@ -105,7 +105,7 @@ def _placed(company: list[Field]) -> list[Field]:
     on = id_place(surest.name.rpartition(".")[2])
     notes = (f"rows numbered by {surest.name!r}",)
     return ids + [
-        Field(name, Found(found.values[order], on, notes, found.typed)) for name, found, *_ in others
+        Field(name, StoredValues(found.values[order], on, notes, found.typed)) for name, found, *_ in others
     ]
 
 

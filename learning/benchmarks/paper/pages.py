@@ -28,7 +28,7 @@ _PEAK = (
 
 
 @dataclass(frozen=True)
-class Trial:
+class RowRun:
     """A run that repeats one row of a table.
 
     Attributes:
@@ -49,18 +49,18 @@ class Trial:
 _ABOUT_Z = {"rotation": "z"}
 
 TRIALS = (
-    Trial("humans", "humans", {}, "General covers (the paper)", "Toric images"),
-    Trial("aligned", "modelnet", {"projection": "toric", "rotation": "none"}, "The paper", "Toric, aligned"),
-    Trial("about-z", "modelnet", _ABOUT_Z | {"projection": "toric"}, "The paper (rot z)", "Toric, about z"),
-    Trial("retrieval", "shrec17", {}, "The paper", "Ours, micro means"),
-    Trial(
+    RowRun("humans", "humans", {}, "General covers (the paper)", "Toric images"),
+    RowRun("aligned", "modelnet", {"projection": "toric", "rotation": "none"}, "The paper", "Toric, aligned"),
+    RowRun("about-z", "modelnet", _ABOUT_Z | {"projection": "toric"}, "The paper (rot z)", "Toric, about z"),
+    RowRun("retrieval", "shrec17", {}, "The paper", "Ours, micro means"),
+    RowRun(
         "equirectangular",
         "modelnet",
         _ABOUT_Z | {"projection": "equirectangular"},
         "Equirectangular projection (rot z)",
         "Equirectangular, about z",
     ),
-    Trial(
+    RowRun(
         "octahedral",
         "modelnet",
         _ABOUT_Z | {"projection": "octahedral"},
@@ -75,7 +75,7 @@ TRIALS = (
 class Finding:
     """What became of a trial: its folder and metrics, or else the `reason` that it has none."""
 
-    trial: Trial
+    trial: RowRun
     folder: str = ""
     metrics: Mapping[str, Any] | None = None
     reason: str = "not run yet; the same command goes on"

@@ -14,7 +14,7 @@ from hurwitz.authorship import content_key
 from hurwitz.errors import InputError
 from learning.benchmarks import humans, modelnet, shrec17
 from learning.benchmarks.paper.at_hand import FULL_HUMANS, AtHand, find_data
-from learning.benchmarks.paper.pages import TRIALS, Finding, Trial, report_text
+from learning.benchmarks.paper.pages import TRIALS, Finding, RowRun, report_text
 from learning.benchmarks.paper.plates import DRAWN, draw_plates
 from learning.own_data import evaluate_on
 from learning.tasks import segmentation
@@ -76,7 +76,7 @@ def reproduce_paper(data: Path | None, request: Request, benchmarks: Mapping[str
             if not findings[index].metrics:
                 publish()
                 if is_first_process():
-                    print(f"Trial {index + 1} of {len(TRIALS)}: {run.out}", file=sys.stderr)
+                    print(f"RowRun {index + 1} of {len(TRIALS)}: {run.out}", file=sys.stderr)
                 metrics = benchmarks[trial.benchmark](found.folders[trial.benchmark], run)
                 findings[index] = _finding(trial, run, metrics, found)
             if trial.benchmark == "humans" and findings[index].status == "stand-in":
@@ -119,19 +119,19 @@ def _settings_by_benchmark(request: Request) -> dict[str, dict[str, Any]]:
     return shares
 
 
-def _request(trial: Trial, found: AtHand, whole: Request, settings: dict[str, Any]) -> Request:
+def _request(trial: RowRun, found: AtHand, whole: Request, settings: dict[str, Any]) -> Request:
     """A run is named for its data too, so better data starts a new run beside the old."""
     name = f"{trial.name}-{found.folders[trial.benchmark].name}"
     return replace(whole, out=whole.out / name, settings={**settings, **trial.settings})
 
 
-def _so_far(trial: Trial, run: Request | None, found: AtHand) -> Finding:
+def _so_far(trial: RowRun, run: Request | None, found: AtHand) -> Finding:
     if run is None:
         return Finding(trial, reason=found.reasons[trial.benchmark])
     return _finding(trial, run, finished(run), found)
 
 
-def _finding(trial: Trial, run: Request, metrics: Mapping[str, Any] | None, found: AtHand) -> Finding:
+def _finding(trial: RowRun, run: Request, metrics: Mapping[str, Any] | None, found: AtHand) -> Finding:
     if metrics is None or trial.benchmark != "humans":
         return Finding(trial, run.out.name, metrics)
     data = found.folders["humans"]
@@ -145,7 +145,7 @@ def _finding(trial: Trial, run: Request, metrics: Mapping[str, Any] | None, foun
     return Finding(trial, run.out.name, {**metrics, **facts})
 
 
-def _at_full_resolution(trial: Trial, run: Request, found: AtHand) -> Iterator[Finding]:
+def _at_full_resolution(trial: RowRun, run: Request, found: AtHand) -> Iterator[Finding]:
     """The same network on finer test meshes, which are nearer to the paper's measurement."""
     for data in found.full_humans:
         metrics = score_run(run, data)

@@ -98,7 +98,7 @@ class Marks(NamedTuple):
     places: Tensor
 
 
-class Matcher(nn.Module):
+class FlowNetwork(nn.Module):
     """Predicts the flow from one pose's image to another's, and moves marks along it."""
 
     def __init__(self, source: int, target: int, width: int) -> None:
@@ -135,7 +135,7 @@ class Scenes:
         """Where the pose `seen` sees the points that the pose `shown` shows."""
         return Marks(self.images[objects], self.tracks[seen, objects, shown])
 
-    def errors(self, matcher: Matcher, objects: Ints) -> Tensor:
+    def errors(self, matcher: FlowNetwork, objects: Ints) -> Tensor:
         """(objects, P) a network's errors."""
         source, target = matcher.poses
         return _errors(matcher(self.marks(objects, source, source)), self.marks(objects, source, target))
@@ -185,7 +185,7 @@ class _Setup:
     def unseen(self) -> Ints:
         return self.recipe.objects + np.arange(self.recipe.tests)
 
-    def train(self, matchers: list[Matcher], choice: Choice, steps: int, strength: float) -> None:
+    def train(self, matchers: list[FlowNetwork], choice: Choice, steps: int, strength: float) -> None:
         rng = np.random.default_rng(self.seed)
         edges = choice.graph.size
 
@@ -213,14 +213,14 @@ class _Setup:
             seed=self.seed,
         )
 
-    def score_no_motion(self, matchers: list[Matcher]) -> comparison.Scores:
+    def score_no_motion(self, matchers: list[FlowNetwork]) -> comparison.Scores:
         """The scores of leaving every point where it is."""
         marks = partial(self.scenes.marks, self.unseen)
         errors = [_errors(marks(u, u), marks(u, v)) for u, v in (matcher.poses for matcher in matchers)]
         return comparison.score(torch.cat(errors, dim=1).cpu().numpy())
 
     @torch.no_grad()
-    def score(self, matchers: list[Matcher], choice: Choice | None) -> comparison.Scores:
+    def score(self, matchers: list[FlowNetwork], choice: Choice | None) -> comparison.Scores:
         errors = [self.scenes.errors(matcher, self.unseen) for matcher in matchers]
         return comparison.score(torch.cat(errors, dim=1).cpu().numpy(), choice)
 
@@ -243,7 +243,7 @@ def reproduce(data: Path, request: Request) -> Report:
 
     torch.manual_seed(request.seed)
     both_ways = np.vstack([graph.edges, graph.edges[:, ::-1]])
-    start = [Matcher(source, target, recipe.width) for source, target in both_ways.tolist()]
+    start = [FlowNetwork(source, target, recipe.width) for source, target in both_ways.tolist()]
     labelled = np.array([rng.permutation(recipe.objects)[: recipe.labelled] for _ in start])
     setup = _Setup(scenes, labelled, recipe, request.seed)
     setup.train(start, basis, recipe.warm_up, strength=0)

@@ -10,7 +10,7 @@ import numpy as np
 from geometry.arrays import Floats
 from geometry.mesh import Mesh
 from learning.cycles.experiments import comparison
-from learning.cycles.experiments.collection import KnownMeshes, label_trial, point_trial
+from learning.cycles.experiments.collection import KnownMeshes
 from learning.cycles.experiments.functional import SpectralShape
 from learning.matching.collection import NEIGHBOURS, Matcher, sparse_graph
 from learning.training.report import Report
@@ -70,10 +70,7 @@ def reproduce(data: Path, request: Request) -> Report:
     rng = np.random.default_rng(request.seed)
     errors: dict[str, list[Floats]] = defaultdict(list)
     for u, v in rng.permutation(list(permutations(range(len(shapes)), 2)))[: recipe.pairs].tolist():
-        if known.has_points:
-            trial = point_trial(shapes[v], truths[u], truths[v], recipe.points, rng)
-        else:
-            trial = label_trial(shapes[u], shapes[v], truths[u], truths[v], recipe.points, rng)
+        trial = known.trial(shapes, truths, (u, v), recipe.points, rng)
         for name, found in collections.items():
             errors[name].append(
                 np.array([trial.errors(each.match(u, v).vertices[trial.points]) for each in found])

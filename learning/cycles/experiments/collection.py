@@ -96,6 +96,20 @@ class KnownMeshes:
             raise InputError("every .vts file must have the same number of rows")
         return points
 
+    def trial(
+        self,
+        shapes: list[SpectralShape],
+        truths: list[Ints],
+        pair: tuple[int, int],
+        count: int,
+        rng: np.random.Generator,
+    ) -> Trial:
+        """`count` random points of the pair's first mesh, with their right answers on the second."""
+        u, v = pair
+        if self.has_points:
+            return point_trial(shapes[v], truths[u], truths[v], count, rng)
+        return label_trial(shapes[u], shapes[v], truths[u], truths[v], count, rng)
+
 
 def _is_tuning_shape(sample: Sample) -> bool:
     return bool(TUNING_SHAPES.fullmatch(stem_of(str(sample.mesh))))

@@ -12,7 +12,7 @@ from geometry.arrays import Floats, Ints
 from hurwitz.errors import InputError
 from learning.cycles.choice import Choice
 from learning.cycles.experiments import comparison, functional
-from learning.cycles.experiments.collection import KnownMeshes, label_trial, point_trial
+from learning.cycles.experiments.collection import KnownMeshes
 from learning.cycles.experiments.functional import SpectralShape
 from learning.cycles.graph import MappingGraph, random_graph
 from learning.training.report import Report
@@ -121,10 +121,7 @@ def reproduce(data: Path, request: Request) -> Report:
     errors: dict[str, list[Floats]] = defaultdict(list)
     for number, edge in enumerate(tqdm(scored, "scoring", disable=None)):
         u, v = graph.edges[edge]
-        if collection.has_points:
-            trial = point_trial(shapes[v], truths[u], truths[v], recipe.points, rng)
-        else:
-            trial = label_trial(shapes[u], shapes[v], truths[u], truths[v], recipe.points, rng)
+        trial = collection.trial(shapes, truths, (u, v), recipe.points, rng)
         for name, matrices in maps.items():
             errors[name].append(
                 trial.errors(functional.matches(shapes[u], shapes[v], matrices[edge], trial.points))

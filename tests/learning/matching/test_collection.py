@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import learning
 from geometry import Mesh
 from geometry.io import write_mesh
 from geometry.matching.body import Body
@@ -77,3 +78,15 @@ def test_the_command_matches_a_folder(covers, tmp_path, monkeypatch):
     for file in files:
         misses = np.linalg.norm(rest.vertices[np.loadtxt(file, int)] - rest.vertices, axis=1)
         assert misses.mean() < 0.025 * np.sqrt(rest.areas.sum())
+
+
+def test_the_experiment_scores_each_choice_of_cycles(tmp_path):
+    pytest.importorskip("torch")
+    creature = lopsided()
+    for number in range(3):
+        write_mesh(tmp_path / f"data/{number}.off", Mesh((1 + number) * creature.vertices, creature.faces))
+        np.savetxt(tmp_path / f"data/{number}.vts", 1 + np.arange(len(creature.vertices)), "%d")
+    report = learning.reproduce("matching", tmp_path / "data", "quick", tmp_path / "run", points=50)
+    errors = [figures[0] for name, figures in report.items() if name.startswith("by graph")]
+    assert len(errors) == 4
+    assert max(errors) < 0.03

@@ -15,6 +15,9 @@ LandmarksLike = ArrayLike | PathLike | None
 
 NO_LANDMARKS = np.zeros((0, 2), int)
 
+HEADINGS = (("source", "target"), ("src", "dst"), ("from", "to"), ("a", "b"), ("first", "second"))
+"""Names of the two meshes' columns, which may then come in either order."""
+
 MOST_LANDMARKS = 1000
 """Each costs a search of the whole surface."""
 
@@ -59,6 +62,10 @@ def _read(path: PathLike) -> Ints:
     table = read_table(path, least=2)
     if not len(table):
         raise InputError(f"{path}: there are no landmarks in it")
+    for names in HEADINGS:
+        source, target = map(table.find, names)
+        if source is not None and target is not None:
+            return np.column_stack([table.integers(source), table.integers(target)])
     numeric = [column for column in range(table.width) if table.width == 2 or table.is_numeric(column)]
     columns = [table.integers(column) for column in numeric]
     if len(columns) == 3 and columns[0][0] in (0, 1) and (np.diff(columns[0]) == 1).all():

@@ -125,7 +125,13 @@ def test_the_tori_of_one_body_agree_whatever_the_cut():
 
 @pytest.mark.parametrize(
     "text",
-    ["3 4\n5 6\n", "\ufeffA;B\r\n3;4\r\n5;6\r\n", "name,a,b\nnose,3,4\ntail,5,6\n", ",a,b\n0,3,4\n1,5,6\n"],
+    [
+        "3 4\n5 6\n",
+        "\ufeffA;B\r\n3;4\r\n5;6\r\n",
+        "name,a,b\nnose,3,4\ntail,5,6\n",
+        ",a,b\n0,3,4\n1,5,6\n",
+        "Target,Source\n4,3\n6,5\n",
+    ],
 )
 def test_landmarks_are_read_as_people_save_them(tmp_path, text):
     ball = geometry.shapes.sphere(0)

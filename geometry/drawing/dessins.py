@@ -13,6 +13,7 @@ from geometry.drawing.picture import Drawing, add_legend, blank_drawing
 from geometry.drawing.ribbons import ribbon_stars
 from geometry.drawing.spreading import spread
 from geometry.drawing.stars import Stars, conformal_stars
+from geometry.modulus.invariants import on_right_edge
 from hurwitz import Gluing
 from hurwitz.coercion import GluingLike, to_valid_gluing
 from hurwitz.errors import TooLarge
@@ -28,6 +29,9 @@ _MOST_NUMBERED = 60
 
 _MARGIN = 0.12
 """Round the picture, beside the square root of its area. A torus goes on into it."""
+
+_TAU_ROUNDING = 5e-4
+"""Half of the last digit of the title's τ."""
 
 _EDGE_COLOUR = "0.15"
 _FACE_COLOUR = "0.55"
@@ -66,7 +70,7 @@ def draw_dessin(gluing: GluingLike, *, true_shape: bool = False) -> Drawing:
     else:
         stars = spread(conformal_stars(gluing), gluing)
     if stars.periods:
-        tau = stars.periods[1]
+        tau = on_right_edge(stars.periods[1], _TAU_ROUNDING)
         title += f", τ = {tau.real:z.3f} + {tau.imag:.3f}i"
     drawing, axes = blank_drawing(title)
     window = _frame(axes, stars)

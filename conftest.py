@@ -1,8 +1,12 @@
-"""Doctests run in an empty folder, and skip where their module needs an extra that is not installed."""
+"""Tests use one thread. Doctests run in an empty folder, and skip if their module needs a missing extra."""
 
 import importlib
+import os
 
 import pytest
+
+# The tests run in a process for each core. Threads of BLAS or torch on top of that only wait for each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 LEARNING_EXTRA = {
     "accelerate",

@@ -1,6 +1,7 @@
 """A surface laid out in the unit square, and the signals that travel between the two."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -199,7 +200,7 @@ class SurfaceMap:
         """Each face's singular values and whether it is starved, on an input of unit area."""
         return measure(self.mesh, self.uv, self.surface.counted_areas, self.surface.lost_share)
 
-    @property
+    @cached_property
     def starved_share(self) -> float:
         """The share of the whole input's area that no copy shows with an s2 of 0.05."""
         return self.distortion().starved_share

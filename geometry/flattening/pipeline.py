@@ -110,10 +110,10 @@ def flatten(
     toric = _lay_flat(branching, method, seed, free_order=is_rule(branch_points))
     if wanted is not None or method != "balanced":
         return toric
-    starved = toric.starved_share
     if seed is None and is_rule(branch_points) and not (strict or remesh):
-        toric, starved = _rescued(toric, starved, branch_points)
-    _check_loss(toric.surface, starved, allow_loss)
+        toric = _rescued(toric, branch_points)
+    if allow_loss < 1:
+        _check_loss(toric, allow_loss)
     return toric
 
 
@@ -137,8 +137,8 @@ def _lay_flat(branching: Branching, method: str, seed: int | None, *, free_order
     return ToricMap(surface, uv, True, candidates[index].gluing, candidates[index].points, method)
 
 
-def _rescued(first: ToricMap, starved: float, rule: BranchPoints) -> tuple[ToricMap, float]:
-    """The default map, on a finer surface if that starves less, and its starved share.
+def _rescued(first: ToricMap, rule: BranchPoints) -> ToricMap:
+    """The default map, on a finer surface if that starves less.
 
     A face cannot bend in the image. So the long thin faces of rods and bars, as CAD programs make them,
     can starve where their quarters do not.
@@ -146,16 +146,15 @@ def _rescued(first: ToricMap, starved: float, rule: BranchPoints) -> tuple[Toric
     best = first
     surface = first.surface
     for _ in range(MOST_RESCUES):
-        if starved <= NEGLIGIBLE_LOSS or len(surface.mesh.faces) > MOST_RESCUED_FACES:
+        if best.starved_share <= NEGLIGIBLE_LOSS or len(surface.mesh.faces) > MOST_RESCUED_FACES:
             break
         finer = repair.refine(first.surface, len(surface.mesh.vertices) + 1)
         branching = _branching(finer, None, rule, strict=False)
         toric = _lay_flat(branching, "balanced", None, free_order=True)
         surface = toric.surface
-        if (share := toric.starved_share) < starved:
+        if toric.starved_share < best.starved_share:
             best = toric
-            starved = share
-    return best, starved
+    return best
 
 
 def _check_options(method: str, seed: int | None, allow_loss: float) -> None:
@@ -223,10 +222,12 @@ def _check_bijective(uv: Floats) -> None:
         raise InputError("the triangles are too thin for an accurate map; remesh the surface")
 
 
-def _check_loss(surface: Surface, starved: float, allowed: float) -> None:
+def _check_loss(toric: ToricMap, allowed: float) -> None:
     """Refuse a map that starves more than is allowed, and say why it does."""
-    if starved <= allowed or allowed == 1:
+    starved = toric.starved_share
+    if starved <= allowed:
         return
+    surface = toric.surface
     if 2 * surface.lost_share > starved:
         cause = f"repair dropped {surface.lost_share:.1%}"
     elif surface.joins.any():

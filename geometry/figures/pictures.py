@@ -190,10 +190,10 @@ def map_png(layout: SurfaceMap) -> bytes | None:
     return png(map_figure(layout, layout.coordinates(5 * NOTEBOOK_DPI)))
 
 
-def png(figure: Figure) -> bytes:
+def png(figure: Figure, dpi: int = NOTEBOOK_DPI) -> bytes:
     """A figure as the bytes of a PNG file, for `_repr_png_`."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=NOTEBOOK_DPI)
+    figure.savefig(buffer, format="png", dpi=dpi)
     return buffer.getvalue()
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from geometry.cover.gluings import is_auto
 from hurwitz.errors import InputError
 from hurwitz.files import TABLES
 
@@ -98,11 +99,6 @@ def icosphere() -> "Surface":
     from geometry.surface import Surface
 
     return Surface.unchanged(sphere(_LEVEL))
-
-
-def is_auto(cover: SphereCover) -> bool:
-    """Whether this names the searched cover."""
-    return isinstance(cover, str) and cover.strip().lower() == "auto"
 
 
 @lru_cache(1)

@@ -1,7 +1,5 @@
 """How a graph and a choice of cycles draw themselves in a notebook."""
 
-from io import BytesIO
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -9,8 +7,12 @@ from matplotlib.figure import Figure
 from scipy.sparse import csgraph
 
 from geometry.arrays import Floats
+from geometry.figures.pictures import png
 from learning.cycles.choice import Choice
 from learning.cycles.graph import MappingGraph
+
+DPI = 90
+"""Finer than a mesh's picture, as the edges are thin lines."""
 
 PIVOTS = 50
 """Vertices whose distances to all others fix the layout."""
@@ -60,19 +62,13 @@ def _draw_graph(axes: Axes, graph: MappingGraph) -> Floats:
     return curves
 
 
-def _png(figure: Figure) -> bytes:
-    file = BytesIO()
-    figure.savefig(file, format="png", dpi=90)
-    return file.getvalue()
-
-
 def graph_png(graph: MappingGraph) -> bytes:
     """The vertices and edges."""
     figure = Figure(figsize=(4.5, 4.5), layout="constrained")
     axes = figure.subplots()
     _draw_graph(axes, graph)
     axes.set_title(f"{graph.order:,} vertices, {graph.size:,} edges")
-    return _png(figure)
+    return png(figure, DPI)
 
 
 def choice_png(choice: Choice) -> bytes:
@@ -95,4 +91,4 @@ def choice_png(choice: Choice) -> bytes:
         right.locator_params(axis="x", integer=True)
     right.set(xlabel="length of cycle", ylabel="% of lambda")
     right.set_title(f"condition number {choice.condition_number:.2f}")
-    return _png(figure)
+    return png(figure, DPI)

@@ -16,11 +16,11 @@ import numpy as np
 import torch
 
 from geometry.arrays import Floats
-from geometry.cover.gluings import parse_cover
+from geometry.cover.gluings import is_auto, parse_cover
 from geometry.io import as_geometry
 from geometry.mesh import Mesh
 from geometry.sphere.grid import sphere_grid
-from geometry.sphere.maps import SPHERE_TYPE, is_auto
+from geometry.sphere.maps import SPHERE_TYPE
 from geometry.sphere.rays import Rays
 from geometry.sphere.signal import Shape
 from hurwitz import batch

@@ -16,7 +16,10 @@ import numpy as np
 from scipy import stats
 
 from learning.benchmarks import modelnet
+from learning.benchmarks.layouts import benchmark_folders
 from learning.benchmarks.paper.whole import finished
+from learning.tasks.classification import Classification
+from learning.training import runner
 from learning.training.request import Request
 from learning.training.runs import RunFolder, markdown_table
 
@@ -27,10 +30,22 @@ GRIDS = {
     "octahedral": {"projection": "octahedral"},
 }
 ROTATIONS = ("none", "z", "any")
-SETTINGS = {"size": 64, "steps": 900, "batch": 32, "epochs": 1, "votes": 1, "validation": 0.1}
+SETTINGS = {"size": 64, "steps": 350, "epochs": 1, "votes": 1, "validation": 0.1}
 """Changes to the `quick` preset. With one epoch no checkpoint is chosen, so validation is unbiased too."""
 
 CONFIDENCE = 0.95
+
+
+class Unindexed(Classification):
+    """A classifier that writes no retrieval index, which would take a fifth of so short a run."""
+
+    def finish(self, run, network, images, shapes):
+        pass
+
+
+def train(collection, request):
+    experiment = runner.run(Unindexed, request.recipe(modelnet.PRESETS), collection, request)
+    return experiment.folder.write_metrics(modelnet.describe(collection.samples) | experiment.metrics)
 
 
 def mean_and_interval(percentages):
@@ -60,11 +75,12 @@ def table(results):
 
 
 def main(data, out, grids, rotations, seeds, settings):
+    collection = benchmark_folders(data)
     results = {pair: {} for pair in product(rotations, grids)}
     for seed, rotation, grid in product(range(seeds), rotations, grids):
         changes = {**SETTINGS, **settings, **GRIDS[grid], "rotation": rotation}
         request = Request(out / f"{rotation}-{grid}-{seed}", "quick", changes, seed, workers=1)
-        metrics = finished(request) or modelnet.reproduce(data, request)
+        metrics = finished(request) or train(collection, request)
         results[rotation, grid][seed] = metrics
         note = (
             f"{metrics['data_description']}. Intervals are {CONFIDENCE:.0%}. Settings: {SETTINGS | settings}."

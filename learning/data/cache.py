@@ -9,14 +9,15 @@ import json
 import os
 import re
 import shutil
+import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import cachetools
 import numpy as np
 import platformdirs
 
@@ -42,7 +43,8 @@ _ENTRY = re.compile(
 
 _SMALL_FILE = 250_000
 """In bytes. Loading a smaller file is mostly overhead, so its arrays stay in memory."""
-_FILES_IN_MEMORY = 4096
+_BYTES_IN_MEMORY = GIGABYTE
+"""Room for all of ModelNet40's point clouds. An epoch that does not fit finds few of its files here."""
 
 
 def digest(*parts: Any) -> str:
@@ -212,7 +214,13 @@ def _read(path: str) -> Arrays:
     return require("safetensors.numpy", "learning").load_file(path)
 
 
-_recall = lru_cache(_FILES_IN_MEMORY)(_read)
+def _bytes_of(arrays: Arrays) -> int:
+    return sum(array.nbytes for array in arrays.values())
+
+
+@cachetools.cached(cachetools.LRUCache(_BYTES_IN_MEMORY, _bytes_of), lock=threading.Lock())
+def _recall(path: str) -> Arrays:
+    return _read(path)
 
 
 def _checksum(arrays: Arrays) -> np.ndarray:

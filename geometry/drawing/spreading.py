@@ -10,7 +10,7 @@ A step this small is one to one, and the marks part by the same factor in each s
 
 import numpy as np
 
-from geometry.arrays import Complexes
+from geometry.arrays import Complexes, Floats
 from geometry.drawing.stars import Stars
 from hurwitz import Gluing
 
@@ -34,7 +34,10 @@ _WIDEST_WINDOW = 0.43
 """On a torus with periods 1 and tau, no point has two translates this near to another."""
 
 _MOST_PAIRS = 100_000_000
-"""Points times pushing marks, over all steps: a few seconds."""
+"""Points times pushing marks, over all steps: a second or two."""
+
+_PAIRS_AT_ONCE = 6000
+"""So many stay in the processor's cache."""
 
 
 def spread(stars: Stars, gluing: Gluing) -> Stars:
@@ -55,14 +58,23 @@ def spread(stars: Stars, gluing: Gluing) -> Stars:
         if not crowded.any() or pairs > _MOST_PAIRS:
             break
         widths = _WIDTH * nearest[crowded]
-        away = _differences(points, marks[crowded], stars.periods)
-        squares = away.real**2 + away.imag**2
-        kernel = widths**2 / (widths**2 + squares)
-        window = np.maximum(1 - squares / reach**2, 0) ** 2
         rates = _RATE * (1 - nearest[crowded] / spacing)
-        points = points + (away * (kernel * window)) @ rates
+        blocks = np.array_split(points, 1 + len(points) * len(widths) // _PAIRS_AT_ONCE)
+        pushes = [_pushes(block, marks[crowded], widths, reach, stars.periods) @ rates for block in blocks]
+        points = points + np.concatenate(pushes)
     _, faces, rays = np.split(points, [len(marks), len(marks) + len(stars.faces)])
     return Stars(rays.reshape(stars.rays.shape), stars.periods, faces)
+
+
+def _pushes(
+    points: Complexes, marks: Complexes, widths: Floats, reach: float, periods: tuple[complex, ...]
+) -> Complexes:
+    """(points, marks) how far each mark would push each point at a rate of one."""
+    away = _differences(points, marks, periods)
+    squares = away.real**2 + away.imag**2
+    kernel = widths**2 / (widths**2 + squares)
+    window = np.maximum(1 - squares / reach**2, 0) ** 2
+    return away * (kernel * window)
 
 
 def _area(stars: Stars) -> float:

@@ -1,4 +1,4 @@
-"""Improve the multipliers of a small program, so that the lower bound comes within about 1% of the optimum.
+"""Improve the multipliers of a small program, so that the lower bound comes near the optimum.
 
 The exact solver's own multipliers are rough: its weights converge long before they do. With x_c and y_c
 as in `bound.py`, and X = A A^T and Y = B B^T over their traces, L-BFGS raises the soft minimum
@@ -19,11 +19,14 @@ from learning.cycles.solvers.descent import Descent
 from learning.cycles.solvers.exact import outer_products
 from learning.cycles.solvers.program import Dual, Program
 
-FIRST_SHARPNESS = 7
+FIRST_SHARPNESS = 20
+"""From a softer start, the factors spend their first rounds far from the minimum that counts."""
 SHARPENING = 3
-ROUNDS = 6
+ROUNDS = 5
 STEPS = 25
 """Each of the ROUNDS takes so many steps, and the next is SHARPENING times as sharp."""
+FULL_DIMENSION = 175
+"""Past it there are fewer steps, so that the bound takes less time than the weights did."""
 FILL = 0.3
 """The trace spread evenly over the start, since a direction that a factor lacks has no gradient."""
 MOST_PAIRS = 2e7
@@ -82,8 +85,9 @@ def improve(program: Program, cycles: CycleSet, dual: Dual) -> Dual:
     objective = _SoftMinimum(program, cycles)
     factors = [_square_factor(space.frame @ factor[space.chords]) for factor in (dual.low, dual.high)]
     descent = Descent(np.ravel(factors))
+    steps = round(STEPS * min(FULL_DIMENSION / space.dimension, 1) ** 1.5)
     for turn in range(ROUNDS):
-        descent.run(partial(objective.negative, FIRST_SHARPNESS * SHARPENING**turn), STEPS)
+        descent.run(partial(objective.negative, FIRST_SHARPNESS * SHARPENING**turn), steps)
         descent.stiffen(SHARPENING)
     low, high = descent.point.reshape(2, space.dimension, space.dimension)
     return Dual(space.edge_vectors(low), space.edge_vectors(high))

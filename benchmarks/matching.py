@@ -8,6 +8,7 @@ An error is the mean distance along the target's edges, times 100, at unit area.
 
 import argparse
 import time
+from collections import Counter
 from itertools import permutations
 from pathlib import Path
 
@@ -20,22 +21,37 @@ import geometry
 from geometry import Mesh, Surface
 from geometry.cover.branch_points import Landscape
 from geometry.flattening.progressive.hierarchy import decimated
+from geometry.matching.body import vertex_normals
+from geometry.matching.errors import errors_on, is_swapped
 from geometry.repair import refine, to_surface
 from geometry.repair.nearest import nearest_points
 
 POINTS = 500
 """Scored on each pair."""
 
-SWAPPED = 0.1
-"""A pair is swapped if this share of its points is far from the truth."""
+SIDE = 0.05
+"""A point this far from the first FAUST shape's plane of symmetry is on its left or its right."""
 
-FAR = 20
+FACING = 0.7
+"""A point whose normal there has this cosine with the z axis is on its front or its back."""
+
+TURNED = 0.25
+"""A pair swaps two sides if this share of their points changes side. A pair of limbs has more."""
 
 
-def errors(target, truth, found):
-    """(p,) the distance from each true vertex to the found one."""
-    distances = dijkstra(Landscape(Surface.unchanged(target)).graph, directed=False, indices=truth)
-    return 100 * distances[np.arange(len(truth)), found]
+def sides_of(upright, points):
+    """For left and right, and for front and back: (P,) each point's side as 1 or -1, or else 0."""
+    across = upright.vertices[points, 0] - np.average(upright.centres[:, 0], weights=upright.areas)
+    forward = vertex_normals(upright)[points, 2]
+    return {
+        "left and right": np.sign(across) * (abs(across) > SIDE),
+        "front and back": np.sign(forward) * (abs(forward) > FACING),
+    }
+
+
+def changes_side(side, landed):
+    """`landed` (P,) is the point nearest to where each point went."""
+    return np.mean((side * side[landed] < 0)[side != 0]) > TURNED
 
 
 def timed(*arguments):
@@ -64,6 +80,8 @@ def faust(options):
     tips = KDTree(first.vertices[points]).query(first.vertices[Landscape(to_surface(first)).choose(5)])[1]
     generator = np.random.default_rng(0)
     pairs = generator.permutation(list(permutations(range(*options.shapes), 2)))[: options.pairs or None]
+    sides = sides_of(first, points)
+    turned = Counter()
     rows = []
     for one, other in pairs:
         source, ours = shape(one)
@@ -71,10 +89,13 @@ def faust(options):
         landmarks = np.column_stack([ours[tips], theirs[tips]]) if options.landmarks else None
         found, seconds = timed(source, target, landmarks)
         scored = generator.choice(len(ours), POINTS, replace=False)
-        missed = errors(target, theirs[scored], found.vertices[ours[scored]])
-        rows.append((missed.mean(), (missed > FAR).mean() > SWAPPED, seconds))
-        print(f"{one} to {other}: {missed.mean():.2f}", flush=True)
+        missed = errors_on(target, theirs[scored], found.vertices[ours[scored]])
+        rows.append((100 * missed.mean(), is_swapped(missed), seconds))
+        landed = KDTree(target.vertices[theirs]).query(found.points[ours])[1]
+        turned.update(name for name, side in sides.items() if changes_side(side, landed))
+        print(f"{one} to {other}: {100 * missed.mean():.2f}", flush=True)
     summarise(*zip(*rows, strict=True))
+    print("; ".join(f"{name} swapped in {turned[name]}" for name in sides))
 
 
 def posed(mesh, generator):
@@ -106,9 +127,9 @@ def animals(options):
         found, seconds = timed(source, target)
         scored = generator.choice(len(kept), POINTS, replace=False)
         faces, shares = nearest_points(target, other.vertices[kept[scored]])
-        missed = errors(target, target.faces[faces, shares.argmax(axis=1)], found.vertices[scored])
-        rows.append((missed.mean(), (missed > FAR).mean() > SWAPPED, seconds))
-        print(f"{path}: {missed.mean():.2f}", flush=True)
+        missed = errors_on(target, target.faces[faces, shares.argmax(axis=1)], found.vertices[scored])
+        rows.append((100 * missed.mean(), is_swapped(missed), seconds))
+        print(f"{path}: {100 * missed.mean():.2f}", flush=True)
     summarise(*zip(*rows, strict=True))
 
 

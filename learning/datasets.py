@@ -86,7 +86,7 @@ class SurfaceDataset(Dataset[tuple[Tensor, Tensor]]):
         inputs = tuple(inputs if inputs or isinstance(data, Path) else data[0].inputs)
         request = Request(Path(), preset, settings, cache=Cache.at(cache), workers=workers)
         recipe = replace(request.recipe(DENSE_PRESETS[task], inputs=inputs, target=target), loss="pixels")
-        read = read_collection(TASKS[task], recipe, collect(data, False, target, inputs))
+        read = read_collection(TASKS[task], recipe, collect(data, task, target, inputs))
         self.task = cast(DenseTask, read.task)
         self.items = in_split(read.samples, split)
         if not self.items:

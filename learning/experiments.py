@@ -39,9 +39,10 @@ def train(
         data: A folder of meshes, or a list of `Sample`s or of pairs (mesh, target or class).
         preset: "quick", "cpu" or "paper".
         out: The run folder. It is required.
-        task: "segmentation", "regression" or "classification". By default, classification if the meshes
-            are sorted into subfolders and there is no label file, regression if `target` names values that
-            are not whole numbers, and else segmentation.
+        task: "segmentation", "regression", "classification" or "correspondence". By default it is
+            correspondence if the meshes have `.vts` files, classification if they are sorted into subfolders
+            and there is no label file, regression if `target` names values that are not whole numbers, and
+            else segmentation.
         inputs: Names of the signals that the network sees. Signal A of `STEM.obj` is the file `STEM.A.*`,
             or the mesh file's own field A.
         target: The name of the signal to learn. By default, the label file with the mesh's stem.
@@ -90,7 +91,7 @@ def reproduce(
     A benchmark's meshes are what they are, so a starved one is reported and never refused.
 
     Args:
-        name: The benchmark, such as "humans", "intra", "modelnet", "shrec11" or "shrec17".
+        name: The benchmark, such as "humans", "intra", "faust", "modelnet", "shrec11" or "shrec17".
         data: Its folder. By default it is downloaded into the cache, if its makers allow that.
         preset: "quick", "cpu" or "paper".
         out: The run folder. It is required.

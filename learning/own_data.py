@@ -19,7 +19,7 @@ from learning.data.cache import digest
 from learning.data.samples import Collection, Sample, checked_samples, in_split
 from learning.data.signals import identity, read_floats, with_mesh
 from learning.data.splits import cross_validation
-from learning.tasks import regression, segmentation
+from learning.tasks import correspondence, regression, segmentation
 from learning.tasks.classification import ClassifierRecipe
 from learning.tasks.registry import TASKS, load_model
 from learning.training import runner
@@ -53,17 +53,25 @@ def train_on(
         raise InputError(f"no task {task!r}; choose from {', '.join(TASKS)}")
     if task == "classification" and target:
         raise InputError("a classifier learns the names of the subfolders, so it takes no target")
+    if task == "correspondence" and target:
+        raise InputError(
+            "a correspondence learns from STEM.vts or from shared triangles, and takes no target"
+        )
     if not isinstance(data, Path):
         data = checked_samples(data)
         inputs = inputs or tuple(data[0].inputs)
+    elif task is None and not target and scanning.holds_points(data):
+        task = "correspondence"
     if task is None and not target and _holds_classes(data, inputs):
         task = "classification"
-    collection = collect(data, task == "classification", target, inputs)
+    collection = collect(data, task, target, inputs)
     if task is None:
         task = _dense_task(collection.samples, named=bool(target) or not isinstance(data, Path))
     recipe: Recipe
     if task == "classification":
         recipe = _classifier_recipe(collection.samples, request, inputs)
+    elif task == "correspondence":
+        recipe = _correspondence_recipe(collection.samples, request, inputs)
     else:
         dense = request.recipe(DENSE_PRESETS[task], inputs=inputs, target=target)
         recipe = dense.for_samples(collection.samples, request.settings)
@@ -80,7 +88,7 @@ def evaluate_on(run: Path, data: Data, request: Request, split: str | None, writ
     model = load_model(run)
     task = model.task
     target = getattr(task.recipe, "target", "")
-    collection = collect(data, task.name == "classification", target, model.inputs, least_classes=1)
+    collection = collect(data, task.name, target, model.inputs, least_classes=1)
     split = split or ("test" if in_split(collection.samples, "test") else "all")
     chosen = collection.samples if split == "all" else in_split(collection.samples, split)
     if not chosen:
@@ -89,6 +97,7 @@ def evaluate_on(run: Path, data: Data, request: Request, split: str | None, writ
     usable = [sample for sample in samples if sample not in unread]
     for sample in samples:
         task.check(sample)
+    task.check_split(samples)
     card = {"task": task.name, "evaluated": content_key(checkpoint_of(run))}
     card["data"] = digest([identity(sample) for sample in usable])
     folder = RunFolder.claim(request.out, card) if write else None
@@ -108,9 +117,14 @@ def evaluate_on(run: Path, data: Data, request: Request, split: str | None, writ
 
 
 def collect(
-    data: Data, classes: bool, target: str, inputs: Sequence[str], least_classes: int = 2
+    data: Data, task: str | None, target: str, inputs: Sequence[str], least_classes: int = 2
 ) -> Collection:
-    """The samples of a folder or of a list, each with a class or with a target."""
+    """The samples of a folder or of a list, each with what the task learns."""
+    classes = task == "classification"
+    if task == "correspondence":
+        if isinstance(data, Path):
+            return Collection(str(data), scanning.corresponding_samples(data, inputs))
+        return Collection("the samples", checked_samples(data))
     if not isinstance(data, Path):
         samples = checked_samples(data)
         for sample in samples:
@@ -139,6 +153,13 @@ def _dense_task(samples: Sequence[Sample], named: bool) -> str:
         if values.shape[1] > 1 or (values % 1 > 0).any():
             return "regression"
     return "segmentation"
+
+
+def _correspondence_recipe(samples: Sequence[Sample], request: Request, inputs: tuple[str, ...]) -> Recipe:
+    """The preset, with a share held out that is at least a pair of meshes."""
+    recipe = request.recipe(correspondence.PRESETS, inputs=inputs)
+    two_meshes = min(2.5 / max(len(in_split(samples, "train")), 1), _NEARLY_ALL)
+    return replace(recipe, validation=max(recipe.validation, two_meshes))
 
 
 def _classifier_recipe(

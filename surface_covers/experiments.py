@@ -122,8 +122,8 @@ def reproduce(
 ) -> None:
     """Prepare, train and evaluate a benchmark; write OUT/metrics.json.
 
-    NAME is humans, intra, modelnet, shrec11, shrec17, correspondence, matching or views; or paper, which
-    runs whatever data is at hand and writes OUT/report.md.
+    NAME is humans, intra, faust, modelnet, shrec11, shrec17, correspondence, matching or views; or paper,
+    which runs whatever data is at hand and writes OUT/report.md.
     """
     _print_report(learning.reproduce(name, data, preset, out, **settings | _given(options)))
 
@@ -132,7 +132,9 @@ def reproduce(
 @click.argument("folder", type=EXISTING_FOLDER, required=False)
 @click.option("--data", type=EXISTING_FOLDER, help="The same as FOLDER.")
 @click.option(
-    "--task", metavar="TASK", help="segmentation, regression or classification.  [default: by the data]"
+    "--task",
+    metavar="TASK",
+    help="segmentation, regression, classification or correspondence.  [default: by the data]",
 )
 @click.option(
     "--inputs", metavar="A,B", help="Signals that the network sees: STEM.A.*, or the mesh's field A."

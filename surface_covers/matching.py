@@ -14,6 +14,7 @@ FOLDER_OPTIONS = {"reference", "neighbours", "seed"}
 @click.argument("meshes", metavar="A B | FOLDER", nargs=-1, required=True, type=EXISTING)
 @click.option("-o", "--out", required=True, type=PATH, help="A file for two meshes, else a folder.")
 @click.option("--landmarks", type=FILE, help="Known pairs: a vertex of A and one of B on each line, from 0.")
+@click.option("--run", type=EXISTING, help="A trained run of the task correspondence, to match by.")
 @click.option("--picture", type=PATH, help="A .png file for a picture of the pair.")
 @click.option("--signal", type=FILE, help="Values or labels on B, to be brought to A.")
 @click.option(
@@ -48,8 +49,10 @@ def match(meshes: tuple[Path, ...], out: Path, **options: Any) -> None:
     """
     given = {name: value for name, value in options.items() if value is not None}
     if len(meshes) == 1 and meshes[0].is_dir():
-        if given.keys() - FOLDER_OPTIONS:
-            raise click.UsageError("a folder takes only --reference, --neighbours and --seed")
+        if given.keys() - FOLDER_OPTIONS - {"run"}:
+            raise click.UsageError("a folder takes only --run, --reference, --neighbours and --seed")
+        if "run" in given and given.keys() & {"neighbours", "seed"}:
+            raise click.UsageError("--run matches every pair directly, so it takes no --neighbours or --seed")
         from learning.matching import match_folder
 
         click.echo("\n".join(map(str, match_folder(meshes[0], out, **given))))
@@ -64,6 +67,10 @@ def match(meshes: tuple[Path, ...], out: Path, **options: Any) -> None:
 def _match_pair(source: Path, target: Path, out: Path, options: dict[str, Any]) -> None:
     from geometry.matching import match_files
 
+    if "run" in options:
+        from learning.matching import describer
+
+        options["describe"] = describer(options.pop("run"))
     found = match_files(source, target, out, **options)
     click.echo(f"{found.method} match, distortion {found.distortion:.1f}", err=True)
     click.echo(out)

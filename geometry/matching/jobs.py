@@ -1,7 +1,9 @@
 """The whole job from files to files, as `covers match A B` runs it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+from geometry.arrays import Floats
 from geometry.io import SIGNAL_SUFFIXES, read_mesh, read_signal, write_signal
 from geometry.io.values.columns import Reading
 from geometry.io.values.ids import Place
@@ -28,6 +30,7 @@ def match_files(
     signal_out: PathLike | None = None,
     colours_out: PathLike | None = None,
     picture: PathLike | None = None,
+    describe: Callable[[PathLike], Floats] | None = None,
 ) -> Match:
     """Match two mesh files, and write the match and what was to be transferred. All is checked first.
 
@@ -43,6 +46,7 @@ def match_files(
         signal_out: The file for that signal on the source.
         colours_out: A .glb, .obj or .ply file for the source in the target's textures or colours.
         picture: A .png file for a picture of the pair.
+        describe: Gives the descriptors of a mesh file, as `learning.matching.describer(run)` does.
 
     Returns:
         The match.
@@ -79,7 +83,8 @@ def match_files(
     first = read_mesh(source)
     second = read_mesh(target) if model is None else model.mesh
     values = read_signal(signal or target, second, on, field=field, read_as=read_as) if has_signal else None
-    found = match(first, second, landmarks)
+    descriptors = None if describe is None else (describe(source), describe(target))
+    found = match(first, second, landmarks, descriptors=descriptors)
     write_match(out, found)
     if values is not None and signal_out is not None:
         write_signal(

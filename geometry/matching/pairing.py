@@ -1,9 +1,11 @@
 """From two meshes to their match: piece by piece, and back to the meshes' own vertices."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from geometry.arrays import Floats, Ints
 from geometry.io import MeshLike, as_mesh
+from geometry.matching.described import described_warps
 from geometry.matching.landmarks import NO_LANDMARKS, LandmarksLike, as_landmarks
 from geometry.matching.registration import Warp
 from geometry.matching.result import Match
@@ -21,6 +23,7 @@ from geometry.matching.subject import Subject, carried
 from geometry.mesh import Mesh
 from geometry.repair.graphs import best_of
 from geometry.repair.nearest import nearest_points
+from hurwitz.errors import InputError
 
 SAME_SHAPE = 2e-4
 """Surfaces of unit area that a rigid motion brings so near, on average, need no bending."""
@@ -32,7 +35,13 @@ Places = tuple[Ints, Floats]
 """Points of a mesh: their faces (p,), and their barycentric shares (p, 3)."""
 
 
-def match(source: MeshLike, target: MeshLike, landmarks: LandmarksLike = None) -> Match:
+def match(
+    source: MeshLike,
+    target: MeshLike,
+    landmarks: LandmarksLike = None,
+    *,
+    descriptors: tuple[ArrayLike, ArrayLike] | None = None,
+) -> Match:
     """Find the point of one mesh that corresponds to each vertex of another, with no training.
 
     The meshes should show the whole of one kind of thing, such as two people. They may differ in pose,
@@ -43,6 +52,8 @@ def match(source: MeshLike, target: MeshLike, landmarks: LandmarksLike = None) -
         target: The same.
         landmarks: (k, 2) pairs of a source's and a target's vertex, from 0, or a file with a pair on each
             line. They are kept exactly. Without them, the tips of the limbs are paired.
+        descriptors: A row for each vertex of the source, and for each of the target, that point the same
+            way at corresponding places. They replace the search, as a trained network's do.
 
     Returns:
         The match. Its `vertices` are the target's vertex for each of the source's.
@@ -59,7 +70,22 @@ def match(source: MeshLike, target: MeshLike, landmarks: LandmarksLike = None) -
     first = as_mesh(source)
     second = as_mesh(target)
     pairs = as_landmarks(landmarks, first, second)
-    return match_subjects(Subject.of(first), Subject.of(second), pairs)
+    ours, theirs = (None, None) if descriptors is None else _checked(descriptors, first, second)
+    return match_subjects(Subject.of(first, ours), Subject.of(second, theirs), pairs)
+
+
+def _checked(descriptors: tuple[ArrayLike, ArrayLike], source: Mesh, target: Mesh) -> tuple[Floats, Floats]:
+    ours, theirs = (np.asarray(rows, np.float32) for rows in descriptors)
+    width = ours.shape[-1] if ours.ndim == 2 else 0
+    wanted = ((len(source.vertices), width), (len(target.vertices), width))
+    if width < 2 or (ours.shape, theirs.shape) != wanted:
+        raise InputError(
+            f"descriptors need a row of two or more numbers for each of {wanted[0][0]} and {wanted[1][0]} "
+            f"vertices, not the shapes {ours.shape} and {theirs.shape}"
+        )
+    if not (np.isfinite(ours).all() and np.isfinite(theirs).all()):
+        raise InputError("descriptors must be finite")
+    return ours, theirs
 
 
 def match_subjects(
@@ -67,7 +93,8 @@ def match_subjects(
 ) -> Match:
     """Pair the large pieces in order of area. `main` are the warps between the largest, if they are known."""
     count = min(source.large_pieces, target.large_pieces)
-    if main is None:
+    is_described = source.descriptors is not None and count > 0
+    if main is None and not is_described:
         motion, gap = best_motion(source.mesh, target.mesh, landmarks)
         if gap < SAME_SHAPE or not count:
             return _rigid(source.mesh, target.mesh, motion, gap, landmarks)
@@ -80,6 +107,10 @@ def match_subjects(
         here = ours.nearest(source.mesh.vertices[landmarks[on_piece, 0]])
         there = theirs.nearest(target.mesh.vertices[landmarks[on_piece, 1]])
         pairs = np.column_stack([here, there])
+        if is_described:
+            descriptors = (source.body_descriptors[number], target.body_descriptors[number])
+            warps.append(described_warps(ours, theirs, descriptors, pairs))
+            continue
         found = finalists(ours, theirs, pairs)
         best = found[0] if number else _best_for_small_pieces(source, target, found, pairs, motion)
         warps.append(polished(ours, theirs, best, pairs))
@@ -88,7 +119,9 @@ def match_subjects(
     back = _pinned(_places(target, source, [pair[1] for pair in warps]), source.mesh, landmarks[:, ::-1])
     bodies = (source.bodies[0], target.bodies[0])
     change = distortion(*bodies, on_samples(*bodies, warps[0][0].links))
-    return Match(source.mesh, target.mesh, *forward, "toric", 100 * change, _back=back)
+    return Match(
+        source.mesh, target.mesh, *forward, "described" if is_described else "toric", 100 * change, _back=back
+    )
 
 
 def _best_for_small_pieces(

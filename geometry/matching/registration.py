@@ -9,6 +9,7 @@ nearest vertex of the other, by position and normal. The goal t is the foot of y
 its linked vertex, so that the source slides freely along the target.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,9 +30,6 @@ NORMAL_WEIGHT = 0.03
 
 LANDMARK_WEIGHT = 0.01
 """A landmark pulls as hard as this share of the surface."""
-
-STIFFNESSES = (3e-3, 3e-4)
-"""At the first and the last step. A stiffer source twists its limbs, to bend its joints less."""
 
 REACH = 0.02
 """A cell's rotation also fits the cells about it, with Gaussian weights of this radius."""
@@ -120,8 +118,9 @@ class Shell:
         return float(np.sqrt(max(energy, 0) / self.rest))
 
 
-def register(source: Body, target: Body, links: Links, landmarks: Ints, steps: int) -> Warp:
-    """Start from links between the vertices, and keep the (k, 2) landmarks."""
+def register(source: Body, target: Body, links: Links, landmarks: Ints, stiffnesses: Sequence[float]) -> Warp:
+    """Start from links between the vertices, keep the (k, 2) landmarks, and take a step at each stiffness."""
+    steps = len(stiffnesses)
     shell = Shell.of(source)
     count = len(source.mesh.vertices)
     places = target.mesh.vertices
@@ -129,7 +128,7 @@ def register(source: Body, target: Body, links: Links, landmarks: Ints, steps: i
     pairs, areas = _dense_pairs(source, target, links)
     moved = places[links.forward]
     solved = moved
-    for step, stiffness in enumerate(np.geomspace(*STIFFNESSES, steps)):
+    for step, stiffness in enumerate(stiffnesses):
         goals = places[pairs[1]]
         if step > 0:
             normals = target.normals[pairs[1]]

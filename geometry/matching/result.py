@@ -29,7 +29,8 @@ class Match:
         target: The second.
         faces: (n,) the target's face that each point is in.
         shares: (n, 3) its barycentric place there.
-        method: "toric" if the source was bent onto the target, and "rigid" if it was only moved and scaled.
+        method: "toric" if the source was bent onto the target, "described" if descriptors led that, and
+            "rigid" if it was only moved and scaled.
         distortion: The mean change of the distance between two points, times 100, at unit area. Two poses
             of one shape have about 2, and two people 2 to 4. For a rigid match, it is the mean distance
             that is left between the surfaces.

@@ -1,5 +1,6 @@
 """From two bodies to one warp: refine the likeliest toric maps a little, and the best of them in full."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,9 +23,9 @@ FIRST_SIZES = range(20, 101, 16)
 LAST_SIZES = range(100, EIGENPAIRS + 1, 20)
 """Eigenfunctions in the steps of ZoomOut, for a finalist and for the winner."""
 
-FIRST_STEPS = 12
-LAST_STEPS = 22
-"""Of the registration, likewise."""
+FIRST_STIFFNESSES = np.geomspace(3e-3, 3e-4, 12).tolist()
+LAST_STIFFNESSES = np.geomspace(3e-3, 3e-4, 22).tolist()
+"""In the steps of the registration, likewise. A stiffer source twists its limbs, to bend its joints less."""
 
 ROUNDS = 2
 """How often ZoomOut and the registration take turns on the winner. Each frees what the other left stuck."""
@@ -59,7 +60,7 @@ def finalists(source: Body, target: Body, landmarks: Ints = NO_LANDMARKS) -> lis
 
 def finalist_from(source: Body, target: Body, links: Links, landmarks: Ints) -> Finalist:
     """What a short registration makes of links between the vertices."""
-    warp = register(source, target, links, landmarks, FIRST_STEPS)
+    warp = register(source, target, links, landmarks, FIRST_STIFFNESSES)
     return Finalist(warp, cost(source, target, warp))
 
 
@@ -70,18 +71,20 @@ def polished(
     links = finalist.warp.links
     best = None
     for _ in range(ROUNDS):
-        warps = _both_ways(source, target, _zoomed(source, target, links, LAST_SIZES), landmarks)
+        warps = both_ways(source, target, _zoomed(source, target, links, LAST_SIZES), landmarks)
         if cost(source, target, warps[0]) > SETBACK * finalist.cost:
             break
         best = warps
         links = Links(warps[0].links.forward, warps[1].links.forward)
-    return best or _both_ways(source, target, links, landmarks)
+    return best or both_ways(source, target, links, landmarks)
 
 
-def _both_ways(source: Body, target: Body, links: Links, landmarks: Ints) -> tuple[Warp, Warp]:
+def both_ways(
+    source: Body, target: Body, links: Links, landmarks: Ints, stiffnesses: Sequence[float] = LAST_STIFFNESSES
+) -> tuple[Warp, Warp]:
     """The warps there and back, from links between the vertices. Each is averaged with the other."""
-    there = register(source, target, links, landmarks, LAST_STEPS)
-    back = register(target, source, links.reversed(), landmarks[:, ::-1], LAST_STEPS)
+    there = register(source, target, links, landmarks, stiffnesses)
+    back = register(target, source, links.reversed(), landmarks[:, ::-1], stiffnesses)
     return _averaged(source, target, there, back), _averaged(target, source, back, there)
 
 

@@ -42,6 +42,12 @@ def rotation_for(covariance: Floats) -> Floats:
     return left @ right
 
 
+def linked_covariance(functions: tuple[Floats, Floats], areas: tuple[Floats, Floats], links: Links) -> Floats:
+    """(k, k) the integral of F' G at linked points, once over the source and once over the target."""
+    ours, theirs = functions
+    return (ours.T * areas[0]) @ theirs[links.forward] + (ours[links.backward].T * areas[1]) @ theirs
+
+
 def zoom_out(
     functions: tuple[Floats, Floats], areas: tuple[Floats, Floats], links: Links, sizes: Iterable[int]
 ) -> Links:
@@ -50,8 +56,6 @@ def zoom_out(
     for size in sizes:
         ours = functions[0][:, :size]
         theirs = functions[1][:, :size]
-        covariance = (ours.T * areas[0]) @ theirs[links.forward] + (
-            ours[links.backward].T * areas[1]
-        ) @ theirs
+        covariance = linked_covariance((ours, theirs), areas, links)
         links = nearest_links(ours @ rotation_for(covariance), theirs)
     return links

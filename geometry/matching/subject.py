@@ -12,7 +12,7 @@ from geometry.mesh import Mesh
 from geometry.repair.check import is_sphere
 from geometry.repair.findings import Findings
 from geometry.repair.index_maps import input_pieces
-from geometry.repair.nearest import nearest_vertices
+from geometry.repair.nearest import TINY, nearest_points, nearest_vertices
 from geometry.repair.pipeline import to_spheres
 
 LARGE_PIECE = 0.15
@@ -21,19 +21,23 @@ LARGE_PIECE = 0.15
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Subject:
-    """A `mesh`, and the `piece` (m,) of each face. Piece 0 has the most area, piece 1 the next, and so on."""
+    """A `mesh`, and the `piece` (m,) of each face. Piece 0 has the most area, piece 1 the next, and so on.
+
+    `descriptors` (n, k), if there are any, are alike at corresponding vertices of two subjects.
+    """
 
     mesh: Mesh
     piece: Ints
+    descriptors: Floats | None = None
 
     @classmethod
-    def of(cls, mesh: Mesh) -> "Subject":
+    def of(cls, mesh: Mesh, descriptors: Floats | None = None) -> "Subject":
         """Find the pieces, as repair sees them: seams are welded first."""
         if is_sphere(mesh):
-            return cls(mesh, np.zeros(len(mesh.faces), int))
+            return cls(mesh, np.zeros(len(mesh.faces), int), descriptors)
         piece = input_pieces(mesh, to_spheres(mesh, Findings()))
         ranks = np.argsort(np.argsort(-sums(piece, mesh.areas), kind="stable"))
-        return cls(mesh, ranks[piece])
+        return cls(mesh, ranks[piece], descriptors)
 
     @cached_property
     def large_pieces(self) -> int:
@@ -45,6 +49,17 @@ class Subject:
         """That of each large piece."""
         faces = (self.mesh.faces[self.piece == number] for number in range(self.large_pieces))
         return [Body.of(Mesh(self.mesh.vertices, each)) for each in faces]
+
+    @cached_property
+    def body_descriptors(self) -> list[Floats]:
+        """For each body, the descriptors at its vertices, scaled to unit length."""
+        assert self.descriptors is not None
+        found = []
+        for body in self.bodies:
+            faces, shares = nearest_points(self.mesh, body.centre + body.scale * body.mesh.vertices)
+            rows = np.einsum("pc,pck->pk", shares, self.descriptors[self.mesh.faces[faces]])
+            found.append((rows / (np.linalg.norm(rows, axis=1, keepdims=True) + TINY)).astype(np.float32))
+        return found
 
     def carriers(self, count: int) -> tuple[Ints, Bools]:
         """(n,) which of the first `count` pieces each vertex goes with, and whether it is not on that one."""

@@ -28,10 +28,11 @@ PRESETS = {
         validation=0.05,
     ),
     "cpu": ClassifierRecipe(
-        schedule=Schedule(16_000, batch=32, optimiser="muon", rate=7e-4, epochs=8),
+        schedule=Schedule(6500, batch=64, optimiser="muon", rate=1e-3, epochs=4),
         network="convnext_atto.d2_in1k",
         signal=_RICH,
         votes=12,
+        balance=False,
         mixup=0.2,
         drop_path=0.1,
         validation=0.05,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hurwitz.errors import InputError
-from learning.benchmarks import humans, intra, modelnet, shrec11, shrec17
+from learning.benchmarks import faust, humans, intra, modelnet, shrec11, shrec17
 from learning.benchmarks.downloads import fetch
 from learning.benchmarks.paper.whole import reproduce_paper
 from learning.cycles.experiments import correspondence, view_networks
@@ -16,6 +16,7 @@ Benchmark = Callable[[Path, Request], Report]
 
 BENCHMARKS: dict[str, Benchmark] = {
     "humans": humans.reproduce,
+    "faust": faust.reproduce,
     "intra": intra.reproduce,
     "modelnet": modelnet.reproduce,
     "shrec17": shrec17.reproduce,

@@ -10,6 +10,7 @@ from hurwitz.errors import InputError
 from hurwitz.files import files_under
 from learning.data import pairing
 from learning.data.pairing import LABEL_SUFFIXES
+from learning.data.points import POINTS
 from learning.data.samples import Sample, SignalFile, Split
 from learning.data.splits import LIST_SUFFIXES, listed_splits, places_of, split_named
 
@@ -76,6 +77,29 @@ def labelled_samples(folder: Path, target: str = "", inputs: Sequence[str] = ())
             )
     labelled = [replace(sample, target=targets[sample.mesh]) for sample in samples]
     return with_inputs(labelled, files, inputs, meshes)
+
+
+def holds_points(folder: Path) -> bool:
+    """Whether any of a folder's meshes has a file of corresponding points."""
+    files = data_files(folder)
+    if not any(path.suffix.lower() == f".{POINTS}" for path in files):
+        return False
+    return bool(pairing.pair(pairing.meshes_among(files, [POINTS]), files, POINTS))
+
+
+def corresponding_samples(folder: Path, inputs: Sequence[str] = ()) -> list[Sample]:
+    """Each mesh under a folder with its STEM.vts; or, if none has one, with no target."""
+    files = data_files(folder)
+    meshes = pairing.meshes_among(files, [POINTS, *inputs])
+    if not meshes:
+        raise InputError(f"{folder} holds no meshes")
+    samples = _samples(folder, files, meshes, classes=False)
+    if paired := pairing.pair(meshes, files, POINTS):
+        for sample in samples:
+            if sample.mesh not in paired:
+                raise InputError(f"{sample.mesh}: no file named {sample.mesh.stem}.{POINTS}, as others have")
+        samples = [replace(sample, target=SignalFile(paired[sample.mesh])) for sample in samples]
+    return with_inputs(samples, files, inputs, meshes)
 
 
 def classified_samples(folder: Path, inputs: Sequence[str] = (), least: int = 2) -> list[Sample]:

@@ -8,18 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from geometry.arrays import Floats
-from geometry.mesh import Mesh
+from geometry.matching.errors import is_swapped
 from learning.cycles.experiments import comparison
 from learning.cycles.experiments.collection import KnownMeshes
-from learning.cycles.experiments.functional import SpectralShape
 from learning.matching.collection import NEIGHBOURS, Matcher, sparse_graph
 from learning.training.report import Report
 from learning.training.request import Request
 from learning.training.settings import require_positive
-
-FAR = 0.2
-SWAPPED = 0.1
-"""A pair is swapped if more than this share of its points are `FAR` from the truth."""
 
 
 @dataclass(frozen=True)
@@ -58,41 +53,35 @@ def reproduce(data: Path, request: Request) -> Report:
     known = replace(known, samples=known.samples[-recipe.shapes :])
     run = comparison.claim_folder("matching", request, recipe, known.meshes + known.truth_files)
     matcher = Matcher.of(known.meshes)
-    shapes = [_scored_shape(subject.mesh) for subject in matcher.subjects]
-    truths = known.truths(shapes)
+    meshes = [subject.mesh for subject in matcher.subjects]
+    truths = known.truths(meshes)
 
     collections = defaultdict(list)
     for seed in range(request.seed, request.seed + recipe.graphs):
-        graph = sparse_graph(len(shapes), recipe.neighbours, seed)
+        graph = sparse_graph(len(meshes), recipe.neighbours, seed)
         for name, choice in {comparison.NO_CYCLES: None, **comparison.choices(graph, seed)}.items():
             collections[name].append(matcher.along(graph, choice))
 
     rng = np.random.default_rng(request.seed)
     errors: dict[str, list[Floats]] = defaultdict(list)
-    for u, v in rng.permutation(list(permutations(range(len(shapes)), 2)))[: recipe.pairs].tolist():
-        trial = known.trial(shapes, truths, (u, v), recipe.points, rng)
+    for u, v in rng.permutation(list(permutations(range(len(meshes)), 2)))[: recipe.pairs].tolist():
+        trial = known.trial(meshes, truths, (u, v), recipe.points, rng)
         for name, found in collections.items():
             errors[name].append(
                 np.array([trial.errors(each.match(u, v).vertices[trial.points]) for each in found])
             )
 
     methods = {}
-    facts: dict[str, object] = {"meshes": len(shapes)}
+    facts: dict[str, object] = {"meshes": len(meshes)}
     for name, rows in errors.items():
         table = np.array(rows)  # (pairs, graphs, points)
         methods[name] = comparison.score(table.reshape(len(table), -1))
         facts[f"by graph, {name}"] = table.mean(axis=(0, 2)).round(4).tolist()
         facts[f"overruled edges, {name}"] = [each.rejected for each in collections[name]]
         if known.has_points:
-            facts[f"swapped pairs, {name}"] = ((table > FAR).mean(axis=2) > SWAPPED).sum(axis=0).tolist()
+            facts[f"swapped pairs, {name}"] = is_swapped(table).sum(axis=0).tolist()
         else:
             facts[f"label accuracy, {name}"] = (100 * (table == 0).mean(axis=(0, 2))).round(2).tolist()
     error = "geodesic error" if known.has_points else "geodesic distance to the right part"
-    title = f"{data.resolve().name}: {len(shapes)} shapes"
+    title = f"{data.resolve().name}: {len(meshes)} shapes"
     return comparison.report(run, methods, facts, title, f"{error}, at unit area")
-
-
-def _scored_shape(mesh: Mesh) -> SpectralShape:
-    """The mesh at unit area. Scoring needs no eigenfunctions."""
-    unit = Mesh(mesh.vertices / np.sqrt(mesh.areas.sum()), mesh.faces)
-    return SpectralShape(unit, unit.vertex_areas, np.zeros(0), np.zeros((len(unit.vertices), 0)))

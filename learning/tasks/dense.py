@@ -5,7 +5,7 @@ Such a task says only how a target is encoded, its loss at one place, and how ou
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
@@ -18,6 +18,7 @@ from torch import Tensor, nn
 
 from geometry.arrays import Bools, Floats
 from geometry.io import write_signal
+from geometry.mesh import Mesh
 from hurwitz.authorship import is_ours
 from hurwitz.errors import InputError
 from learning.data.augmentation import Augmentation
@@ -68,7 +69,7 @@ class DenseTask(Task[DenseRecipe]):
         return outputs
 
     @abstractmethod
-    def decoded(self, mean: Floats, shape: MappedShape) -> Prediction:
+    def decoded(self, mean: Floats, mesh: Mesh) -> Prediction:
         """The prediction that the mean (places, outputs) of the votes stands for."""
 
     def class_weights(self, examples: DenseExamples) -> Floats | None:
@@ -172,7 +173,7 @@ class DenseTask(Task[DenseRecipe]):
         predictions = []
         for shape, (mean, embedding) in zip(shapes, found, strict=True):
             mesh = shape.sample.mesh
-            prediction = self.decoded(mean, shape)
+            prediction = self.decoded(mean, mesh)
             facts: dict[str, Any] = {"repairs": shape.repairs, "starved_share": shape.starved_share}
             if embedding is not None:
                 facts["embedding"] = floats_on("faces", MeshValues(embedding, self.on), mesh)
@@ -209,12 +210,7 @@ class DenseTask(Task[DenseRecipe]):
         if not is_first_process():
             return
         folder = run.path / f"{split}_predictions"
-        names = [PurePosixPath(sample.name) for sample in predictions]
-        stems = [name.with_suffix("") for name in names]
-        # A name keeps its ending only if two would otherwise be one.
-        paths = [
-            folder / f"{name}.predicted.txt" for name in (stems if len({*stems}) == len(names) else names)
-        ]
+        paths = [folder / f"{stem}.predicted.txt" for stem in self.file_stems(predictions)]
         for stale in set(folder.rglob("*.predicted.txt")) - set(paths):
             if is_ours(stale):  # Its mesh has left the split.
                 stale.unlink()
@@ -222,6 +218,13 @@ class DenseTask(Task[DenseRecipe]):
             for path, prediction in zip(paths, predictions.values(), strict=True):
                 write_signal(path, prediction.values("polygons" if self.on == "faces" else "vertices"))
         self.draw(run, predictions)
+
+    @staticmethod
+    def file_stems(samples: Iterable[Sample]) -> list[PurePosixPath]:
+        """The samples' names, which keep their endings only if two would otherwise be one."""
+        names = [PurePosixPath(sample.name) for sample in samples]
+        stems = [name.with_suffix("") for name in names]
+        return stems if len({*stems}) == len(names) else names
 
     @abstractmethod
     def draw(self, run: RunFolder, predictions: Predictions) -> None:
@@ -243,9 +246,9 @@ def _lifted(network: Any, lift: csr_array, images: Tensor, outputs: Tensor, sign
     return getattr(network, "module", network).refine(lifted, signals, blurred)
 
 
-def polygon_means(values: Floats, shape: MappedShape) -> Floats:
+def polygon_means(values: Floats, mesh: Mesh) -> Floats:
     """Values (triangles, C) as the mean over each of the file's polygons."""
-    polygon = shape.sample.mesh.polygon
+    polygon = mesh.polygon
     if polygon is None:
         return values
     totals = np.zeros((polygon.max() + 1, values.shape[1]), values.dtype)

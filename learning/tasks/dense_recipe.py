@@ -32,6 +32,7 @@ class DenseRecipe(Recipe):
         vote_maps: The maps among which the votes are shared out; 0 gives each vote its own. A mesh that
             is simplified has half as many, because each lift to all its faces is dear.
         voting: By the "mean" of the probabilities, or by the "majority" of the labels.
+        tidy: Draw the borders between labelled faces into creases, if that helps on the validation meshes.
         noise: How much of one validation mesh's score is chance. The latest network is kept unless an
             earlier one leads by more than the standard error that follows.
     """
@@ -49,6 +50,7 @@ class DenseRecipe(Recipe):
     votes: int = 8
     vote_maps: int = 0
     voting: Literal["mean", "majority"] = "mean"
+    tidy: bool = True
     noise: float = 0.02
     validation: float = 0.05
 

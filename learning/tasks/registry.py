@@ -6,6 +6,7 @@ from hurwitz.errors import InputError
 from hurwitz.files import PathLike
 from learning.data.features import FEATURE_VERSION
 from learning.tasks.classification import Classification
+from learning.tasks.correspondence import Correspondence
 from learning.tasks.regression import Regression
 from learning.tasks.segmentation import Segmentation
 from learning.training.checkpoints import Card, checkpoint_of, read_card, read_weights
@@ -14,7 +15,9 @@ from learning.training.processes import on_device
 from learning.training.settings import changed, settings_of
 from learning.training.task import Task
 
-TASKS: dict[str, type[Task]] = {task.name: task for task in (Segmentation, Regression, Classification)}
+TASKS: dict[str, type[Task]] = {
+    task.name: task for task in (Segmentation, Regression, Classification, Correspondence)
+}
 
 
 def load_model(run: PathLike) -> Model:

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from geometry.arrays import Bools, Floats
+from geometry.mesh import Mesh
 from hurwitz.errors import InputError
-from learning.data.maps import MappedShape
 from learning.data.samples import Collection, Sample, in_split
 from learning.data.signals import MeshValues, floats_on, read_floats
 from learning.data.surface_images import signal_moments
@@ -90,15 +90,14 @@ class Regression(DenseTask):
         losses = functional.huber_loss(outputs, targets.nan_to_num(), reduction="none", delta=_HUBER_KNEE)
         return (losses * known).mean(dim=1), known.any(dim=1)
 
-    def decoded(self, mean: Floats, shape: MappedShape) -> Prediction:
-        mesh = shape.sample.mesh
+    def decoded(self, mean: Floats, mesh: Mesh) -> Prediction:
         signal = MeshValues(mean * np.array(self.deviation) + self.mean, self.on)
         on_faces = floats_on("faces", signal, mesh)
         channels = 0 if self.outputs == 1 else slice(None)
         return Prediction(
             faces=on_faces[:, channels],
             vertices=floats_on("vertices", signal, mesh)[:, channels],
-            polygons=polygon_means(on_faces, shape)[:, channels],
+            polygons=polygon_means(on_faces, mesh)[:, channels],
         )
 
     def score(self, samples: Sequence[Sample], predictions: Predictions) -> dict[str, Any]:

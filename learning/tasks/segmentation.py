@@ -13,12 +13,14 @@ from torch.nn import functional
 
 from geometry.arrays import Bools, Floats, Ints
 from geometry.cover.gluings import PAPER_TYPE
+from geometry.mesh import Mesh
 from hurwitz.errors import InputError, TooLarge
 from learning.data.augmentation import Augmentation
-from learning.data.maps import MappedShape, MapSettings
+from learning.data.maps import MapSettings
 from learning.data.samples import Collection, Sample
 from learning.data.signals import UNLABELLED, MeshValues, Place, floats_on, labels_on, read_label_values
 from learning.data.surface_images import SurfaceDrawing
+from learning.tasks.borders import STRENGTHS, tidied
 from learning.tasks.dense import DenseTask, polygon_means
 from learning.tasks.dense_examples import DenseExamples
 from learning.tasks.dense_recipe import DenseRecipe
@@ -30,6 +32,9 @@ from learning.training.settings import Schedule
 from learning.training.task import Predictions
 
 MAX_CLASSES = 1000
+
+_TOLERATED_LOSS = 0.01
+"""Of any class's IoU, to tidying. A small part can vanish while the accuracy rises."""
 
 _JITTERED = Augmentation(jitter=0.15, drop=0.05)
 _PAPER_MAPS = MapSettings(
@@ -62,16 +67,21 @@ PRESETS = {
         images=120,
         votes=10,
         voting="majority",
+        tidy=False,
     ),
 }
 
 
 @dataclass(frozen=True)
 class Segmentation(DenseTask):
-    """Class c has the value `labels[c]` in the label files, which rise, and the name `classes[c]`."""
+    """Class c has the value `labels[c]` in the label files, which rise, and the name `classes[c]`.
+
+    `tidying` is the strength with which borders are drawn into creases.
+    """
 
     labels: tuple[int, ...]
     classes: tuple[str, ...]
+    tidying: float = 0.0
 
     name: ClassVar[str] = "segmentation"
     headline: ClassVar[tuple[str, ...]] = ("face_accuracy", "area_accuracy", "mean_iou")
@@ -111,14 +121,34 @@ class Segmentation(DenseTask):
             )
 
     def facts(self) -> Card:
-        return {"on": self.on, "labels": self.labels, "classes": self.classes}
+        return {"on": self.on, "labels": self.labels, "classes": self.classes, "tidying": self.tidying}
 
     @classmethod
     def restore(cls, recipe: DenseRecipe, card: Card) -> Self:
         labels = tuple(map(int, card["labels"]))
         if list(labels) != sorted(set(labels)) or len(card["classes"]) != len(labels):
             raise InputError("its labels do not rise, or do not match its classes")
-        return cls(recipe, card["on"], labels, tuple(card["classes"]))
+        return cls(recipe, card["on"], labels, tuple(card["classes"]), abs(float(card["tidying"])))
+
+    def calibrated(self, validated: Predictions) -> Self:
+        """The strength of tidying that mends most, if it clearly helps and costs no class its overlap."""
+        if not self.recipe.tidy or self.on != "faces":
+            return self
+        samples = [sample for sample in validated if self.has_target(sample)]
+        plain = self.score(samples, validated)
+        best = self
+        most = 0.0
+        for strength in STRENGTHS:
+            task = replace(self, tidying=strength)
+            predictions = {s: task.decoded(validated[s].probabilities, s.mesh) for s in samples}  # type: ignore[arg-type]
+            scores = task.score(samples, predictions)
+            gains = _face_accuracies(scores) - _face_accuracies(plain)
+            is_clear = len(gains) > 1 and gains.mean() > gains.std(ddof=1) / np.sqrt(len(gains))
+            losses = np.array([*plain["iou"].values()], float) - np.array([*scores["iou"].values()], float)
+            if is_clear and gains.mean() > most and np.nanmax(losses) < _TOLERATED_LOSS:
+                best = task
+                most = gains.mean()
+        return best
 
     @property
     def outputs(self) -> int:
@@ -154,12 +184,12 @@ class Segmentation(DenseTask):
         ballots = functional.one_hot(probabilities.argmax(dim=1), self.outputs) + probabilities / (2 * votes)
         return ballots / torch.sum(ballots, dim=1, keepdim=True)
 
-    def decoded(self, mean: Floats, shape: MappedShape) -> Prediction:
+    def decoded(self, mean: Floats, mesh: Mesh) -> Prediction:
         """The triangles of one polygon get the same label."""
-        mesh = shape.sample.mesh
+        mean = tidied(mesh, mean, self.tidying)
         on_faces = floats_on("faces", MeshValues(mean, self.on), mesh)
         on_vertices = floats_on("vertices", MeshValues(mean, self.on), mesh)
-        polygons = np.take(self.labels, polygon_means(on_faces, shape).argmax(axis=1))
+        polygons = np.take(self.labels, polygon_means(on_faces, mesh).argmax(axis=1))
         return Prediction(
             faces=polygons[mesh.polygon_of],
             vertices=np.take(self.labels, on_vertices.argmax(axis=1)),
@@ -225,6 +255,10 @@ class Segmentation(DenseTask):
             weights = np.ones(len(vertices))
             accuracies["vertex_accuracy"] = _share_right(vertices, prediction.values("vertices"), weights)
         return accuracies
+
+
+def _face_accuracies(scores: Mapping[str, Any]) -> Floats:
+    return np.array([row["face_accuracy"] for row in scores["meshes"].values()])
 
 
 def _share_right(true: Ints, predicted: Ints, weights: Floats) -> float:

@@ -11,8 +11,9 @@ from hurwitz.authorship import content_key
 from learning.data.samples import Sample, SignalFile, in_split
 
 _SURFACE = {"weighting": "area", "detail": 3.0, "inputs": []}
+_DENSE = {"target": "", "on": "faces", "vote_maps": 0, "tidy": False, "noise": 0.0}
 ADDED_SETTINGS: dict[tuple[str, str], dict[str, Any]] = {
-    ("segmentation", "surface"): _SURFACE | {"target": "", "on": "faces", "vote_maps": 0, "noise": 0.0},
+    ("segmentation", "surface"): _SURFACE | _DENSE,
     ("classification", "surface"): _SURFACE | {"forms": 1},
     ("classification", "rays"): {},
 }
@@ -36,8 +37,8 @@ def upgraded(card: dict[str, Any]) -> dict[str, Any]:
     inputs = card["inputs"]
     if signal == "surface":
         inputs = inputs | {"signals": {}, "feature_version": card.get("feature_version", 1)}
-    place = {"on": "faces"} if card["task"] == "segmentation" else {}
-    return card | {"signal": signal, "recipe": recipe, "inputs": inputs} | place
+    facts = {"on": "faces", "tidying": 0.0} if card["task"] == "segmentation" else {}
+    return card | {"signal": signal, "recipe": recipe, "inputs": inputs} | facts
 
 
 def kept_settings(

@@ -18,6 +18,7 @@ class Report(dict[str, Any]):
     | segmentation | `face_accuracy`, `area_accuracy`, `mean_iou`, `iou`, `dice`, `confusion`, `meshes` |
     | regression | `rmse`, `mae`, `correlation`, `r2`, `channels`, `meshes` |
     | classification | `accuracy`, `class_accuracy`, `mean_iou`, `iou`, `dice`, `confusion`, `mistakes` |
+    | correspondence | `error`, `median_error`, `worst_error`, `swapped_pairs`, `pairs` |
 
     Examples:
         >>> report = Report(accuracy=0.9375, per_class={"cup": 1.0, "pot": 0.875})

@@ -18,12 +18,12 @@ from learning.data.samples import Collection, Sample, in_split
 from learning.data.signals import identity
 from learning.data.splits import refuse_leaks, with_validation
 from learning.training import released
-from learning.training.checkpoints import STATE, Card
+from learning.training.checkpoints import MODEL, STATE, Card, read_card, read_weights, save_checkpoint
 from learning.training.model import Model, build_network
 from learning.training.preparing import leave_out, losses, prepare_shapes, read_samples, refuse_loss
 from learning.training.processes import accelerator
 from learning.training.request import Request
-from learning.training.runs import RunFolder, stored_identity
+from learning.training.runs import RunFolder, is_first_process, stored_identity
 from learning.training.settings import changed, settings_of
 from learning.training.task import Images, Predictions, Recipe, Shapes, Task
 from learning.training.trainer import Objective, fit, read_state
@@ -100,7 +100,8 @@ def run(task_type: type[Task], recipe: Recipe, collection: Collection, request: 
 
         held = in_split(samples, "validation")
         test = in_split(samples, "test")
-        validated = predict_samples(model, held, shapes)
+        model, validated = _calibrated(model, held, shapes, folder)
+        task = model.task
         predictions = predict_samples(model, test, shapes) if test else validated
         scored_on = "test" if test else "validation"
         task.write_predictions(folder, scored_on, predictions)
@@ -157,6 +158,20 @@ def refuse_repeats(task_type: type[Task], recipe: Recipe, samples: Sequence[Samp
             raise InputError(f"{sample.source} is the same mesh as {other.source}; folds need one of each")
 
 
+def _calibrated(
+    model: Model, held: Sequence[Sample], shapes: Shapes, folder: RunFolder
+) -> tuple[Model, Predictions]:
+    """The model with its task calibrated, as the checkpoint then is; and its predictions of these samples."""
+    validated = predict_samples(model, held, shapes)
+    task = model.task.calibrated(validated)
+    if task is model.task:
+        return model, validated
+    if is_first_process():
+        save_checkpoint(folder.path / MODEL, read_weights(folder.path), read_card(folder.path) | task.facts())
+    model = replace(model, task=task)
+    return model, predict_samples(model, held, shapes)
+
+
 def _measure(task_type: type[Task], recipe: Recipe, collection: Collection) -> Task:
     """The task that the training and validation samples define, with every sample checked against it."""
     seen = [sample for sample in collection.samples if sample.split != "test"]
@@ -165,6 +180,8 @@ def _measure(task_type: type[Task], recipe: Recipe, collection: Collection) -> T
     task = task_type.measure(recipe, replace(collection, samples=seen))
     for sample in collection.samples:
         task.check(sample)
+    if test := in_split(collection.samples, "test"):
+        task.check_split(test)
     for split in ("train", "validation"):
         samples = in_split(seen, split)
         if not any(map(task.has_target, samples)):

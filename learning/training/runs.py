@@ -23,7 +23,7 @@ INDEX = "index.npz"
 
 _RELEASED_FILES = (METRICS, INDEX, "history.json", "curves.png", "table.md", "segmentations.png")
 _RELEASED_FOLDERS = ("covers/test_perturbed",)
-_USUAL_FILES = (*_RELEASED_FILES, "values.png", "confusion.png")
+_USUAL_FILES = (*_RELEASED_FILES, "values.png", "confusion.png", "match.png")
 
 
 def is_first_process() -> bool:

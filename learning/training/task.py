@@ -91,6 +91,10 @@ class Task(ABC, Generic[AnyRecipe]):
     def check(self, sample: Sample) -> None:
         """Refuse a sample whose target this task could never give."""
 
+    def check_split(self, samples: Sequence[Sample]) -> None:
+        """Refuse samples that could not be scored together."""
+        return
+
     def has_target(self, sample: Sample) -> bool:
         """Whether there is anything to learn from a sample."""
         return True
@@ -140,6 +144,10 @@ class Task(ABC, Generic[AnyRecipe]):
         self, network: nn.Module, images: Images, shapes: Sequence[Any], votes: int, embed: bool = False
     ) -> list[Prediction]:
         """A prediction for each shape. Embeddings may be left out unless `embed` asks for them."""
+
+    def calibrated(self, validated: Predictions) -> Self:
+        """The task with whatever `facts` it takes from the trained network's answers on validation shapes."""
+        return self
 
     # Metrics
 

@@ -7,7 +7,7 @@ run, and several processes see the batches that one would.
 import math
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -141,16 +141,18 @@ class _Session:
         )
         threads = torch.get_num_threads()
         use_idle_cores(threads)
-        losses = []
+        # One tensor for all the steps. A small one from each would pin down the memory that its step freed.
+        losses = torch.zeros(schedule.steps, device=group.device)
+        epoch_start = progress.step
         saved = clock = time.perf_counter()
         for batch in bar:
             progress.loading += time.perf_counter() - clock
-            losses.append(self._step(parallel, batch))
+            losses[progress.step] = self._step(parallel, batch)
             progress.step += 1
             progress.seconds += time.perf_counter() - clock
             if progress.step in ends:
-                bar.set_postfix(self._end_epoch(losses))
-                losses = []
+                bar.set_postfix(self._end_epoch(losses[epoch_start : progress.step]))
+                epoch_start = progress.step
             if progress.step in ends or time.perf_counter() - saved > SAVE_SECONDS:
                 self._save()
                 use_idle_cores(threads)
@@ -190,11 +192,11 @@ class _Session:
         self.optimiser.step()
         return loss.detach()
 
-    def _end_epoch(self, losses: Sequence[Tensor]) -> dict[str, float]:
+    def _end_epoch(self, losses: Tensor) -> dict[str, float]:
         """Validate, and keep the network if it is the one to choose."""
         group = accelerator()
         step = self.progress.step
-        mean = group.reduce(torch.stack(list(losses)).mean(), "mean").item()
+        mean = group.reduce(losses.mean(), "mean").item()
         with torch.no_grad(), autocast(self.schedule.precision):
             score = float(self.objective.validate(self.network.eval())) if math.isfinite(mean) else mean
         if not math.isfinite(score):

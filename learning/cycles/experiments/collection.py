@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from geometry.arrays import Floats, Ints
-from geometry.io import mesh_files, read_values
+from geometry.io import mesh_files
+from geometry.matching.errors import distances_from, edge_graph
 from geometry.mesh import Mesh
 from hurwitz.errors import InputError
 from hurwitz.files import files_under, stem_of
-from learning.cycles.experiments.functional import SpectralShape
+from learning.data.points import read_vertex_numbers
 from learning.data.samples import Sample, SignalFile
 from learning.data.scanning import labelled_samples
 from learning.data.signals import UNLABELLED, read_labels
@@ -85,12 +85,13 @@ class KnownMeshes:
         """How many of these meshes the settings were chosen on."""
         return sum(map(_is_tuning_shape, self.samples))
 
-    def truths(self, shapes: list[SpectralShape]) -> list[Ints]:
+    def truths(self, meshes: list[Mesh]) -> list[Ints]:
         """For each mesh, the vertex of each corresponding point, or else the label of each vertex."""
         if not self.has_points:
             return [read_labels(sample, on="vertices") for sample in self.samples]
         points = [
-            _read_points(path, len(shape.areas)) for path, shape in zip(self.truth_files, shapes, strict=True)
+            read_vertex_numbers(path, len(mesh.vertices))
+            for path, mesh in zip(self.truth_files, meshes, strict=True)
         ]
         if len(set(map(len, points))) > 1:
             raise InputError("every .vts file must have the same number of rows")
@@ -98,7 +99,7 @@ class KnownMeshes:
 
     def trial(
         self,
-        shapes: list[SpectralShape],
+        meshes: list[Mesh],
         truths: list[Ints],
         pair: tuple[int, int],
         count: int,
@@ -107,38 +108,23 @@ class KnownMeshes:
         """`count` random points of the pair's first mesh, with their right answers on the second."""
         u, v = pair
         if self.has_points:
-            return point_trial(shapes[v], truths[u], truths[v], count, rng)
-        return label_trial(shapes[u], shapes[v], truths[u], truths[v], count, rng)
+            return point_trial(meshes[v], truths[u], truths[v], count, rng)
+        return label_trial(meshes[u], meshes[v], truths[u], truths[v], count, rng)
 
 
 def _is_tuning_shape(sample: Sample) -> bool:
     return bool(TUNING_SHAPES.fullmatch(stem_of(str(sample.mesh))))
 
 
-def _read_points(path: Path, count: int) -> Ints:
-    numbers = read_values(path).reshape(-1)
-    if not np.isin(numbers, np.arange(1, count + 1)).all():
-        raise InputError(f"{path}: expected vertex numbers from 1 to {count}")
-    return numbers.astype(int) - 1
-
-
-def _edge_graph(mesh: Mesh) -> sparse.csr_array:
-    ends, first = np.unique(np.column_stack([mesh.tails, mesh.heads]), axis=0, return_index=True)
-    tails, heads = ends.T.astype(np.int32)
-    return sparse.csr_array((mesh.lengths[first], (tails, heads)), (len(mesh.vertices), len(mesh.vertices)))
-
-
-def point_trial(
-    target: SpectralShape, ours: Ints, theirs: Ints, count: int, rng: np.random.Generator
-) -> Trial:
+def point_trial(target: Mesh, ours: Ints, theirs: Ints, count: int, rng: np.random.Generator) -> Trial:
     """Random corresponding points, each of which has one right answer."""
     rows = rng.choice(len(ours), count)
-    return Trial(ours[rows], dijkstra(_edge_graph(target.mesh), False, theirs[rows]))
+    return Trial(ours[rows], distances_from(target, theirs[rows]))
 
 
 def label_trial(
-    source: SpectralShape,
-    target: SpectralShape,
+    source: Mesh,
+    target: Mesh,
     ours: Ints,
     theirs: Ints,
     count: int,
@@ -148,9 +134,9 @@ def label_trial(
     has_answer = np.isin(ours, theirs) & (ours != UNLABELLED)
     if not has_answer.any():
         raise InputError("two of the meshes have no label in common; use one category at a time")
-    chances = source.areas * has_answer
+    chances = source.vertex_areas * has_answer
     points = rng.choice(len(ours), count, p=chances / chances.sum())
     labels, label_of_point = np.unique(ours[points], return_inverse=True)
-    graph = _edge_graph(target.mesh)
+    graph = edge_graph(target)
     distances = [dijkstra(graph, False, np.flatnonzero(theirs == label), min_only=True) for label in labels]
     return Trial(points, np.array(distances)[label_of_point])

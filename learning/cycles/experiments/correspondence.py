@@ -110,7 +110,8 @@ def reproduce(data: Path, request: Request) -> Report:
         shapes = [
             functional.load_shape(path, cache) for path in tqdm(collection.meshes, "eigenbases", disable=None)
         ]
-    truths = collection.truths(shapes)
+    meshes = [shape.mesh for shape in shapes]
+    truths = collection.truths(meshes)
     graph = random_graph(len(shapes), min(recipe.neighbours, len(shapes) - 1), request.seed)
     choices = comparison.choices(graph, request.seed)
     maps = _maps(shapes, graph, choices, recipe, request.seed)
@@ -121,7 +122,7 @@ def reproduce(data: Path, request: Request) -> Report:
     errors: dict[str, list[Floats]] = defaultdict(list)
     for number, edge in enumerate(tqdm(scored, "scoring", disable=None)):
         u, v = graph.edges[edge]
-        trial = collection.trial(shapes, truths, (u, v), recipe.points, rng)
+        trial = collection.trial(meshes, truths, (u, v), recipe.points, rng)
         for name, matrices in maps.items():
             errors[name].append(
                 trial.errors(functional.matches(shapes[u], shapes[v], matrices[edge], trial.points))

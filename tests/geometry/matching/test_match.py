@@ -169,3 +169,17 @@ def test_the_command_transfers_a_signal_and_a_texture(covers, tmp_path, monkeypa
     assert len(dressed.textures) == 1
     assert np.allclose(dressed.colours("faces"), read_textured("b.glb").colours("faces"), atol=0.02)
     assert covers("match", "a.off", "b.glb", "-o", "parts.txt", *options.split()).code == 2
+
+
+def test_descriptors_replace_the_search(pair):
+    source, target, truth, kept = pair
+    waves = np.random.default_rng(0).normal(size=(3, 40))
+    rows = np.sin(source.vertices @ waves + np.arange(40))
+    noisy = 7 * (rows[kept] + 0.2 * np.random.default_rng(1).normal(size=(len(kept), 40)))
+    found = geometry.match(source, target, descriptors=(rows, noisy))
+    assert found.method == "described"
+    assert errors(found, truth).mean() < 1.5
+    with pytest.raises(InputError, match="descriptors need a row"):
+        geometry.match(source, target, descriptors=(rows, rows))
+    with pytest.raises(InputError, match="must be finite"):
+        geometry.match(source, target, descriptors=(rows, noisy * np.nan))

@@ -1,14 +1,16 @@
 """A user's own data: which task it poses, which recipe suits it, and scoring a run on it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from geometry.io import as_geometry
+from geometry.arrays import sums
+from geometry.io import as_geometry, as_mesh
 from geometry.mesh import Mesh
 from geometry.repair.draft import Draft
 from geometry.repair.findings import Findings
+from geometry.repair.graphs import components
 from geometry.repair.weld import weld
 from hurwitz import batch
 from hurwitz.authorship import content_key
@@ -29,6 +31,7 @@ from learning.training.preparing import leave_out, losses, prepare_shapes, read_
 from learning.training.report import Report
 from learning.training.request import Request
 from learning.training.runs import RunFolder, plain_report
+from learning.training.settings import changed
 from learning.training.task import Recipe
 
 Data = Path | Sequence[Sample]
@@ -42,7 +45,9 @@ _FEWEST_STEPS = 100
 """but at least this many."""
 
 _SHAPES_INSPECTED = 40
+_ASSEMBLIES_INSPECTED = 12
 _NEARLY_ALL = 0.9
+_MANY = 0.25
 
 
 def train_on(
@@ -74,6 +79,12 @@ def train_on(
         recipe = _correspondence_recipe(collection.samples, request, inputs)
     else:
         dense = request.recipe(DENSE_PRESETS[task], inputs=inputs, target=target)
+        if (
+            "features" not in request.settings
+            and request.preset != "paper"
+            and _are_assemblies(collection.samples)
+        ):
+            dense = changed(dense, {"features": (*dense.signal.features, "surroundings")})
         recipe = dense.for_samples(collection.samples, request.settings)
     if folds is not None:
         return run_folds(
@@ -174,7 +185,9 @@ def _classifier_recipe(
         raise InputError("rays see only the geometry; inputs need signal=surface")
     seen = [sample for sample in samples if sample.split != "test"]
     if signal == "auto":
-        signal = "surface" if inputs or _are_closed(seen) else "rays"
+        signal = (
+            "surface" if inputs or _share_that(_is_closed, seen, _SHAPES_INSPECTED) >= _NEARLY_ALL else "rays"
+        )
     request = replace(request, settings=settings)
     presets = _CLASSIFIER_PRESETS[signal]
     schedule = request.recipe(presets, **({"inputs": inputs} if inputs else {})).schedule
@@ -184,11 +197,23 @@ def _classifier_recipe(
     return request.recipe(presets, steps=steps, balance=True, **({"inputs": inputs} if inputs else {}))
 
 
-def _are_closed(samples: Sequence[Sample]) -> bool:
-    """Whether nearly all of some of the shapes are closed and in one piece."""
-    inspected = samples[:: max(math.ceil(len(samples) / _SHAPES_INSPECTED), 1)]
-    closed = [outcome.value for outcome in batch.run(_is_closed, inspected) if not outcome.error]
-    return bool(closed) and sum(closed) >= _NEARLY_ALL * len(closed)
+def _share_that(is_so: Callable[[Sample], bool], samples: Sequence[Sample], most: int) -> float:
+    """The share of which something holds, among at `most` so many of the shapes that are not for testing."""
+    seen = [sample for sample in samples if sample.split != "test"]
+    inspected = seen[:: max(math.ceil(len(seen) / most), 1)]
+    answers = [outcome.value for outcome in batch.run(is_so, inspected) if not outcome.error]
+    return sum(answers) / max(len(answers), 1)
+
+
+def _are_assemblies(samples: Sequence[Sample]) -> bool:
+    return _share_that(_is_assembly, samples, _ASSEMBLIES_INSPECTED) >= _MANY
+
+
+def _is_assembly(sample: Sample) -> bool:
+    """Whether much of the mesh lies outside its largest piece. A head with loose eyes is no assembly."""
+    mesh = weld(Draft.of(as_mesh(sample.mesh)), Findings())
+    piece = components(len(mesh.vertices), mesh.tails, mesh.heads)[mesh.faces[:, 0]]
+    return bool(sums(piece, mesh.areas).max() < _NEARLY_ALL * mesh.areas.sum())
 
 
 def _is_closed(sample: Sample) -> bool:

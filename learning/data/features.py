@@ -17,6 +17,7 @@ from scipy.special import softmax
 from geometry.arrays import Floats, sums
 from learning.data.feature_loops import inner_curvatures
 from learning.data.forms import Form
+from learning.data.surroundings import surroundings
 
 FEATURE_VERSION = 1
 """Part of the cache's key and of a run's card. A changed feature needs a new name instead."""
@@ -32,8 +33,11 @@ Feature = Literal[
     "thickness",
     "tips",
     "girth",
+    "surroundings",
 ]
-FEATURES: tuple[Feature, ...] = typing.get_args(Feature)
+FEATURES: tuple[Feature, ...] = tuple(name for name in typing.get_args(Feature) if name != "surroundings")
+"""The default ones. Only data in pieces gets the surroundings too."""
+
 VECTORS = ("coordinates", "normals")
 
 _HEAT_TIMES = np.geomspace(0.003, 0.3, 6)
@@ -167,4 +171,5 @@ _MEASURES: dict[str, Callable[[Form], Floats]] = {
     "thickness": _thickness,
     "tips": _tips,
     "girth": _girth,
+    "surroundings": surroundings,
 }

@@ -11,6 +11,7 @@ pytest.importorskip("timm")
 
 import torch
 
+import geometry
 import learning
 from geometry.io import write_mesh
 from geometry.shapes import sphere
@@ -159,3 +160,21 @@ def test_a_dataset_takes_pairs_in_memory_and_torch_ignores_their_unlabelled_face
     held = learning.SegmentationDataset(pairs, "validation", size=32)
     assert held[0][1].unique().tolist() == [-100, 0, 1]
     assert held.surface(0)[1][:40].tolist() == [-100] * 40
+
+
+def test_assemblies_get_a_feature_that_sees_across_pieces(eggs, small, tmp_path):
+    from benchmarks.furniture import assembled, boxes
+    from learning.data.features import vertex_features
+    from learning.data.forms import Form
+
+    chairs = [assembled(boxes(np.random.default_rng(seed))[:5]) for seed in range(2)]
+    brief = small | {"steps": 2, "workers": 1}
+    assert "surroundings" in learning.train(chairs, out=tmp_path / "chairs", **brief).recipe["features"]
+    assert "surroundings" not in learning.train(eggs, out=tmp_path / "eggs", **brief).recipe["features"]
+
+    def measured(mesh):
+        return vertex_features(Form.of(geometry.Surface.unchanged(mesh)), ["surroundings"])["surroundings"]
+
+    man = geometry.shapes.figure(2)
+    turned = geometry.Mesh(5 * man.vertices[:, [1, 2, 0]] + 3, man.faces)
+    np.testing.assert_allclose(measured(turned), measured(man), atol=1e-4)

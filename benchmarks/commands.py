@@ -22,10 +22,12 @@ import hurwitz
 import learning
 from benchmarks.harness import COVERS, best_of, process
 from geometry import jobs, shapes
+from geometry.matching import match_files
 from geometry.painting.jobs import paint_file, unwrap_file
 from hurwitz.tabulation import generate
 from learning import cycles
 from learning.benchmarks import retrieval
+from learning.matching import match_folder, match_learned
 
 SMALL_TYPE = "[[1^3,5]^4]"
 
@@ -113,6 +115,25 @@ def cases_of_mesh(mesh):
     yield case(["paint", *sources, "-o", "painted.ply"], partial(paint_file, *sources, "painted.ply"))
 
 
+def matching_cases():
+    """A stretched copy is no rigid motion, so the whole search runs."""
+    for mesh in figures():
+        paths = write_stretched(mesh, Path(f"pair-{len(mesh.vertices)}"), 2)
+        match = partial(match_files, *paths, "scratch/pair.txt")
+        yield Case(size_of(mesh), ["match", *paths, "-o", "scratch/pair.txt"], match)
+    folder = Path("collection")
+    write_stretched(figures()[0], folder, 4)
+    label = f"4 x {size_of(figures()[0])}"
+    yield Case(label, ["match", folder, "-o", "scratch"], partial(match_folder, folder, "scratch"))
+
+
+def write_stretched(mesh, folder, count):
+    paths = [folder / f"{number}.ply" for number in range(count)]
+    for number, path in enumerate(paths):
+        geometry.io.write_mesh(path, geometry.Mesh(mesh.vertices * [1, 1 + number / 10, 1], mesh.faces))
+    return paths
+
+
 def graph_cases():
     for vertices in (20, 200):
         graph = nx.random_regular_graph(6, vertices, seed=1)
@@ -123,6 +144,7 @@ def graph_cases():
 
 def learning_cases():
     yield from segmentation_cases()
+    yield from learned_matching_cases()
     yield from retrieval_cases()
     yield from score_cases()
 
@@ -131,10 +153,7 @@ def segmentation_cases():
     """Twenty steps on three meshes, from an empty cache: start-up and preparation, not training."""
     for mesh in figures():
         folder = Path(f"figures-{len(mesh.vertices)}")
-        for number in range(3):
-            path = folder / f"{number}.ply"
-            stretch = [1, 1 + number / 10, 1]
-            geometry.io.write_mesh(path, geometry.Mesh(mesh.vertices * stretch, mesh.faces))
+        for path in write_stretched(mesh, folder, 3):
             np.savetxt(path.with_suffix(".txt"), mesh.centres[:, 1] > 0, "%d")
         train = partial(learning.train, folder, "quick", "scratch/run", steps=20, epochs=1)
         arguments = ["train", folder, "-o", "scratch/run", "--set", "steps=20", "--set", "epochs=1"]
@@ -142,6 +161,16 @@ def segmentation_cases():
         run = Path("scratch/run").rename(f"run-{len(mesh.vertices)}")
         predict = partial(learning.predict, run, [path], "scratch")
         yield Case(size_of(mesh), ["predict", run, path, "-o", "scratch"], predict)
+        yield Case(f"3 x {size_of(mesh)}", ["evaluate", run, folder], partial(learning.evaluate, run, folder))
+
+
+def learned_matching_cases():
+    write_stretched(figures()[0], Path("poses"), 3)
+    learning.train("poses", "quick", "matcher", task="correspondence", steps=20, epochs=1)
+    for mesh in figures():
+        paths = write_stretched(mesh, Path(f"pair-{len(mesh.vertices)}"), 2)
+        arguments = ["match", *paths, "--run", "matcher", "-o", "scratch/pair.txt"]
+        yield Case(f"`--run`, {size_of(mesh)}", arguments, partial(match_learned, "matcher", *paths))
 
 
 def retrieval_cases():
@@ -169,7 +198,13 @@ def score_cases():
         yield Case(f"{count:,} lists", ["score", lists, "--labels", table], score)
 
 
-GROUPS = {"algebra": algebra_cases, "meshes": mesh_cases, "graphs": graph_cases, "learning": learning_cases}
+GROUPS = {
+    "algebra": algebra_cases,
+    "meshes": mesh_cases,
+    "matching": matching_cases,
+    "graphs": graph_cases,
+    "learning": learning_cases,
+}
 
 
 def afresh(call):

@@ -1,4 +1,4 @@
-"""The paper's own recipe for humans, at a scale that fits an hour of one core, beside ours.
+"""The paper's own recipe for humans, at a scale that fits one core, beside ours.
 
     python -m benchmarks.human_recipes DATA runs/recipes [--only paper ours]
 
@@ -19,7 +19,7 @@ from learning.training.runs import RunFolder, markdown_table
 
 RECIPES = {
     # The paper has 512 pixels, 120 images a mesh and 50 epochs.
-    "paper": ("paper", {"size": 128, "maps": 10, "images": 10, "epochs": 3}),
+    "paper": ("paper", {"size": 96, "maps": 10, "images": 10, "epochs": 3}),
     "ours": ("quick", {}),
     "harmonic-map": ("quick", {"method": "harmonic"}),
     "coordinates": ("quick", {"features": ["coordinates"]}),

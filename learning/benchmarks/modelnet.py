@@ -28,7 +28,7 @@ PRESETS = {
         validation=0.05,
     ),
     "cpu": ClassifierRecipe(
-        schedule=Schedule(6500, batch=64, optimiser="muon", rate=1e-3, epochs=4),
+        schedule=Schedule(6000, batch=64, optimiser="muon", rate=1e-3, epochs=4),
         network="convnext_atto.d2_in1k",
         signal=_RICH,
         votes=12,
@@ -75,7 +75,7 @@ TABLE_2 = [
 
 def reproduce(data: Path, request: Request) -> Report:
     """Run on CLASS/{train,test}/. The settings `rotation="z"` and `projection` give Table 2's other rows."""
-    recipe = request.recipe(PRESETS)
+    recipe = request.recipe(PRESETS, projection=_best_projection(request))
     preset = request.preset
     collection = benchmark_folders(data)
     casting = recipe.signal
@@ -97,6 +97,16 @@ def reproduce(data: Path, request: Request) -> Report:
         note += f" Its input is {facts['input']}, where the paper's rays met meshes."
     experiment.folder.write_table(("Method", "Inputs", "Accuracy", "Data"), rows, note)
     return experiment.folder.write_metrics(facts | experiment.metrics)
+
+
+def _best_projection(request: Request) -> str:
+    """The grid that won benchmarks/projections.py, unless the preset or a `type` asks for a torus.
+
+    Upright shapes suit the panorama, in which a turn about z is a shift.
+    """
+    is_upright = request.settings.get("rotation") != "any"
+    wants_torus = request.preset == "paper" or "type" in request.settings
+    return "equirectangular" if is_upright and not wants_torus else "toric"
 
 
 def describe(samples: Sequence[Sample]) -> dict[str, Any]:

@@ -35,7 +35,7 @@ from learning.training.task import Predictions
 
 _SHARED = {"loss": "surface", "on": "vertices", "jitter": 0.05, "drop": 0.0, "epochs": 2, "noise": 0.003}
 _QUICK = changed(segmentation.PRESETS["quick"], _SHARED | {"steps": 3500, "maps": 4})
-_CPU = changed(_QUICK, {"size": 96, "steps": 4500, "forms": 10, "votes": 16, "vote_maps": 8})
+_CPU = changed(_QUICK, {"size": 96, "steps": 3000, "forms": 10, "votes": 16, "vote_maps": 8})
 PRESETS = {"quick": _QUICK, "cpu": _CPU, "paper": changed(_CPU, {"size": 128, "steps": 20_000, "batch": 16})}
 """The paper has no such task, so its preset is only a larger one, for a GPU."""
 

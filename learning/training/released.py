@@ -49,6 +49,9 @@ def kept_settings(
     # The presets for rays have moved from AdamW to Muon since.
     if "projection" in stored and (stored["optimiser"], now["optimiser"]) == ("adamw", "muon"):
         never.remove("optimiser")
+    # And ModelNet's have moved from the torus to the panorama.
+    if stored.get("projection") == "toric":
+        never.remove("projection")
     return {name: stored[name] for name in now if name in stored and name not in (*given, *never)}
 
 

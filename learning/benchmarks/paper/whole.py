@@ -76,7 +76,7 @@ def reproduce_paper(data: Path | None, request: Request, benchmarks: Mapping[str
             if not findings[index].metrics:
                 publish()
                 if is_first_process():
-                    print(f"RowRun {index + 1} of {len(TRIALS)}: {run.out}", file=sys.stderr)
+                    print(f"Run {index + 1} of {len(TRIALS)}: {run.out}", file=sys.stderr)
                 metrics = benchmarks[trial.benchmark](found.folders[trial.benchmark], run)
                 findings[index] = _finding(trial, run, metrics, found)
             if trial.benchmark == "humans" and findings[index].status == "stand-in":

@@ -74,5 +74,6 @@ def main() -> None:
     # Collecting while libraries load, and again at exit, is a fifth of a short command's time.
     gc.set_threshold(100_000)
     code = run()
-    gc.freeze()
+    if "triton" not in sys.modules:  # Torch loads it, and it would print every frozen object as a leak.
+        gc.freeze()
     sys.exit(code)

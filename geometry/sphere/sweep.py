@@ -104,9 +104,11 @@ def _test(packet: np.void, edges: tuple, plane: tuple, face: int) -> None:
         inside = (_at(edges[0], u, v) >= 0) & (_at(edges[1], u, v) >= 0) & (_at(edges[2], u, v) >= 0)
         edge_sum = _at(normal, u, v)
         height = volume * packet["inverse_w"][lane] / edge_sum
-        if inside & (edge_sum > least_sum) & (height > packet["height"][lane]):
-            packet["height"][lane] = height
-            packet["face"][lane] = face
+        height = height if inside & (edge_sum > least_sum) else np.float32(-np.inf)
+        # Faces come in rising order, so a maximum updates both. Storing only hits is slow without AVX-512.
+        winner = np.int32(face) if height > packet["height"][lane] else np.int32(-1)
+        packet["face"][lane] = max(packet["face"][lane], winner)
+        packet["height"][lane] = np.maximum(packet["height"][lane], height)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -5,6 +5,7 @@ from typing import Any
 from torch import nn
 
 from hurwitz.errors import InputError, require
+from learning.nn.depthwise import speed_up_depthwise
 from learning.nn.periodic import make_periodic
 
 
@@ -30,7 +31,7 @@ def classifier(
         raise InputError(f"{name} has no residual blocks to skip; set drop_path=0 ({error})") from error
     except (RuntimeError, OSError) as error:
         raise InputError(f"no weights for {name}; drop the tag to train from scratch ({error})") from error
-    return make_periodic(model) if periodic else model
+    return make_periodic(model) if periodic else speed_up_depthwise(model)
 
 
 def inception(channels: int = 6, classes: int = 40, *, periodic: bool = True) -> nn.Module:

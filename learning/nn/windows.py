@@ -12,14 +12,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from learning.nn.depthwise import centred_margins, depthwise, is_wide_depthwise
 from learning.nn.padding import is_padded
-from learning.nn.wrapping import centred_margins, depthwise, wrap
+from learning.nn.wrapping import wrap
 
 Pair = int | tuple[int, ...] | list[int]
 
 NO_MARGINS = [0, 0, 0, 0]
-NARROW_KERNEL = 3
-"""Up to this width, torch's own gradient of a depthwise convolution is the faster one."""
 FILTER_REACH = 2
 """Pixels that the bicubic filter reaches to each side, at the coarser of the two sizes."""
 
@@ -68,14 +67,6 @@ def _pool_margins(
     return NO_MARGINS if is_global else _margins(image, kernel, stride or kernel, padding, dilation)
 
 
-def _is_wide_depthwise(image: Tensor, weight: Tensor, groups: int) -> bool:
-    """Whether each channel has its own kernel with odd sides, wide enough for `depthwise` to be faster."""
-    rows, columns = weight.shape[-2:]
-    if max(rows, columns) <= NARROW_KERNEL or rows % 2 == 0 or columns % 2 == 0:
-        return False
-    return image.is_cpu and image.ndim == 4 and groups == len(weight) == image.shape[1]
-
-
 def convolve(
     input: Tensor,
     weight: Tensor,
@@ -87,8 +78,8 @@ def convolve(
 ) -> Tensor:
     margins = _margins(input, weight.shape[-2:], stride, padding, dilation)
     plain = _pair(stride) == _pair(dilation) == (1, 1) and margins == centred_margins(weight)
-    if plain and _is_wide_depthwise(input, weight, groups):
-        return depthwise(input, weight, bias)
+    if plain and input.ndim == 4 and is_wide_depthwise(weight, groups):
+        return depthwise(input, weight, bias, periodic=True)
     return functional.conv2d(wrap(input, *margins), weight, bias, stride, 0, dilation, groups)
 
 

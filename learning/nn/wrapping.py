@@ -1,4 +1,4 @@
-"""Periodic padding, and the one convolution whose gradient is much cheaper on a torus."""
+"""Periodic padding."""
 
 import itertools
 from collections.abc import Iterator
@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 
 def wrap(image: Tensor, left: int, right: int, top: int, bottom: int) -> Tensor:
@@ -51,53 +50,3 @@ class _Wrap(torch.autograd.Function):
         for (rows, source_rows), (columns, source_columns) in ctx.blocks:
             image[..., source_rows, source_columns].add_(padded[..., rows, columns])
         return image, None, None, None, None
-
-
-def depthwise(image: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """Convolve each channel of a torus (B, C, H, W) with its own centred kernel (C, 1, odd, odd)."""
-    return _Depthwise.apply(image, weight, bias)
-
-
-def centred_margins(weight: Tensor) -> list[int]:
-    """The (left, right, top, bottom) that a kernel with odd sides reaches from its centre."""
-    rows, columns = weight.shape[-2:]
-    return [columns // 2, columns // 2, rows // 2, rows // 2]
-
-
-def _side_by_side(images: Tensor) -> Tensor:
-    """A batch as one channels-last image (1, B * C, H, W)."""
-    return images.permute(2, 3, 0, 1).flatten(2)[None].permute(0, 3, 1, 2)
-
-
-class _Depthwise(torch.autograd.Function):
-    """Both gradients as forward convolutions.
-
-    With y[p] = sum over q of k[q] x[p + q], and g the gradient at y,
-
-        gradient at x[p] = sum over q of k[-q] g[p + q],
-        gradient at k[q] = sum over p of g[p] x[p + q].
-
-    Above 3 x 3, torch's own gradient of the kernel takes 20 to 50 forward passes on a CPU.
-    """
-
-    @staticmethod
-    @torch.amp.custom_fwd(device_type="cpu")
-    def forward(ctx: Any, image: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        ctx.save_for_backward(image, weight)
-        return functional.conv2d(wrap(image, *centred_margins(weight)), weight, bias, groups=len(weight))
-
-    @staticmethod
-    @torch.amp.custom_bwd(device_type="cpu")
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        image, weight = ctx.saved_tensors
-        of_image = of_weight = of_bias = None
-        if ctx.needs_input_grad[0]:
-            of_image = depthwise(gradient, weight.flip(2, 3), None)
-        if ctx.needs_input_grad[1]:
-            padded = _side_by_side(wrap(image, *centred_margins(weight)))
-            kernels = gradient.flatten(0, 1)[:, None]
-            by_example = functional.conv2d(padded, kernels, groups=len(kernels))
-            of_weight = by_example.reshape(-1, *weight.shape).sum(0, dtype=weight.dtype)
-        if ctx.needs_input_grad[2]:
-            of_bias = gradient.sum((0, 2, 3))
-        return of_image, of_weight, of_bias

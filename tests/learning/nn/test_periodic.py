@@ -13,6 +13,7 @@ from torch import nn
 from torch.nn import functional
 
 from learning import make_periodic
+from learning.nn.depthwise import speed_up_depthwise
 from learning.nn.wrapping import wrap
 
 
@@ -202,6 +203,19 @@ def test_a_wide_depthwise_layer_has_the_values_and_gradients_of_padding(taps, he
         first = torch.autograd.grad(output.sin().sum(), (image, *layer.parameters()), create_graph=True)
         second = torch.autograd.grad(first[0].square().sum(), (image, layer.weight))
         results.append((output, *first, *second))
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize(("taps", "height", "width"), [((7, 7), 3, 3), ((7, 7), 2, 9), ((5, 3), 8, 6)])
+def test_a_wide_depthwise_layer_that_pads_with_zeros_keeps_its_values_and_gradients(taps, height, width):
+    plain = nn.Conv2d(3, 3, taps, padding=(taps[0] // 2, taps[1] // 2), groups=3).double()
+    fast = speed_up_depthwise(copy.deepcopy(plain))
+    image = noise(2, 3, height, width).requires_grad_()
+    results = []
+    for layer in (plain, fast):
+        output = layer(image)
+        results.append((output, *torch.autograd.grad(output.sin().sum(), (image, *layer.parameters()))))
+    assert type(output.grad_fn) is not type(results[0][0].grad_fn)
     torch.testing.assert_close(*results)
 
 

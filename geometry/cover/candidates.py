@@ -16,12 +16,16 @@ class Candidate:
     gluing: Gluing
     points: Ints
 
+    def places(self, walk: Ints) -> list[int]:
+        """Where each point comes in `walk`, the order round the cut."""
+        return [walk.tolist().index(point) for point in self.points.tolist()]
+
     def in_walk_order(self, walk: Ints) -> Gluing:
-        """The gluing, with each permutation moved to its point's place in `walk`, the order round the cut.
+        """The gluing, with each permutation moved to its point's place in `walk`.
 
         A rotation of the tuple and braid moves do it; both keep the product, the group and the cycle types.
         """
-        places = [walk.tolist().index(point) for point in self.points.tolist()]
+        places = self.places(walk)
         first = places.index(0)
         places = places[first:] + places[:first]
         gluing = Gluing(self.gluing.permutations[first:] + self.gluing.permutations[:first])

@@ -19,7 +19,6 @@ from geometry.cover.gluings import (
 )
 from geometry.distortion import image_areas
 from geometry.flattening.balanced.balance import balance
-from geometry.flattening.frame import framed
 from geometry.flattening.harmonic import harmonic
 from geometry.io import MeshLike, as_mesh
 from geometry.limits import check_nodes
@@ -64,9 +63,9 @@ def flatten(
     Args:
         mesh: A `Mesh`, a (vertices, faces) pair, a trimesh object, a path, or an already repaired `Surface`.
         gluing: A genus-1 gluing, as a `Gluing` or its text. It also takes all that `type` does.
-        type: A genus-1 ramification type, as a `Ramification`, its text or lists. Its gluing is the one
-            that measures best on this mesh, except that the harmonic map keeps the paper's where Table 4
-            has one. "auto" gives each of the shape's limbs a branch point. That is the default for the
+        type: A genus-1 ramification type, as a `Ramification`, its text or lists. Its gluing is one that
+            measures well, except that the harmonic map keeps the paper's where Table 4 has
+            one. "auto" gives each of the shape's limbs a branch point. That is the default for the
             balanced map, and the paper's `[[1^5,5]^5]` is the default for the harmonic one.
         method: "balanced" gives every face one good copy; "harmonic" is the paper's map (Appendix G).
         branch_points: "extremities" (the default), "farthest", or a vertex index for each permutation.
@@ -124,12 +123,10 @@ def _lay_flat(branching: Branching, method: str, seed: int | None, *, free_order
 
     walk = cut.disk.branch_points
     candidates = _candidates(branching, walk, method, seed, free_order=free_order)
-    gluings = [candidate.in_walk_order(walk) for candidate in candidates]
     if method == "balanced":
-        index, positions = balance(cut, surface.added, gluings, prefer_first=seed is None)
-        positions = framed(positions, cut.disk, gluings[index], candidates[index].points)
+        index, positions = balance(cut, surface.added, candidates, prefer_first=seed is None)
     else:
-        index, positions = harmonic(cut, gluings)
+        index, positions = harmonic(cut, [candidate.in_walk_order(walk) for candidate in candidates])
     if seed is not None:
         positions += complex(*np.random.default_rng(seed).random(2))
     uv = cut.disk.corners(positions)

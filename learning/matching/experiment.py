@@ -76,7 +76,7 @@ def reproduce(data: Path, request: Request) -> Report:
     for name, rows in errors.items():
         table = np.array(rows)  # (pairs, graphs, points)
         methods[name] = comparison.score(table.reshape(len(table), -1))
-        facts[f"by graph, {name}"] = table.mean(axis=(0, 2)).round(4).tolist()
+        facts[f"by graph, {name}"] = table.mean(axis=(0, 2), dtype=float).round(4).tolist()
         facts[f"overruled edges, {name}"] = [each.rejected for each in collections[name]]
         if known.has_points:
             facts[f"swapped pairs, {name}"] = is_swapped(table).sum(axis=0).tolist()

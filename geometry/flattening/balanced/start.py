@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geometry.arrays import Bools, Complexes, Floats
+from geometry.arrays import Bools, Complexes, Floats, Ints
 from geometry.cover.cut_surface import CutSurface
 from geometry.cover.glue import glue
 from geometry.distortion import image_areas
@@ -12,6 +12,7 @@ from geometry.flattening.balanced.descent import descend
 from geometry.flattening.balanced.embedding import empty_embedding
 from geometry.flattening.balanced.energy import Detail
 from geometry.flattening.balanced.importance import measure_sharpness, set_importance
+from geometry.flattening.frame import skeleton, unsheared
 from geometry.flattening.progressive.half_edges import half_edges
 from geometry.flattening.progressive.hierarchy import Hierarchy
 from geometry.flattening.tutte import TutteSystem, tutte_system
@@ -43,13 +44,17 @@ class Start:
     coarseness: float
 
 
-def start(hierarchy: Hierarchy, gluing: Gluing, detail: Detail) -> Start | None:
-    """Map the base by a gluing that is in the order of the cut; None if it shrinks a part to nothing."""
+def start(hierarchy: Hierarchy, gluing: Gluing, order: Ints, detail: Detail) -> Start | None:
+    """Map the base by a gluing that is in the order of the cut; None if it shrinks a part to nothing.
+
+    `order` (k,) is as in `skeleton`.
+    """
     base = hierarchy.base
     system = tutte_system(glue(base.mesh, base.disk, gluing))
-    points = _open_embedding(system)
-    if points is None:
+    if (solved := _open_embedding(system)) is None:
         return None
+    points, gram = solved
+    points = unsheared(points, gram, skeleton(points, base.disk, gluing, order).spokes)
     embedding = empty_embedding(system.cover)
     embedding.positions[:] = points.T
 
@@ -71,16 +76,18 @@ def coarseness(surface: CutSurface, added: Bools, sharpness: Floats) -> float:
     return float(at_corners.mean(axis=1) @ surface.mesh.areas[~added])
 
 
-def _open_embedding(system: TutteSystem) -> Complexes | None:
-    """(d, slots) a Tutte embedding in which no triangle has shrunk to rounding noise, if one is found."""
+def _open_embedding(system: TutteSystem) -> tuple[Complexes, Floats] | None:
+    """A Tutte embedding (d, slots) with no triangle shrunk to rounding noise, and its Dirichlet form."""
     tails, heads = system.cover.disk.ends(system.sides)
     halves = _gentle_half_cotangents(system.cover.mesh).ravel()
     weights = np.maximum(halves[system.sides] + halves[system.cover.mesh.twins[system.sides]], LEAST_WEIGHT)
     for _ in range(MOST_SOLVES):
         points = system.solve(weights)
+        edges = points[:, heads] - points[:, tails]
         if image_areas(system.cover.disk.corners(points)).min() > LEAST_AREA:
-            return points
-        shortfall = np.abs(points[:, heads] - points[:, tails]) / SHORT_EDGE
+            parts = np.array([edges.real, edges.imag])
+            return points, np.einsum("ise,jse->ij", weights * parts, parts)
+        shortfall = np.abs(edges) / SHORT_EDGE
         weights = weights * np.sqrt(shortfall).clip(MOST_SOFTENING, 1)
     return None
 

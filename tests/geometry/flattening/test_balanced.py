@@ -6,7 +6,12 @@ import trimesh
 
 import geometry
 from geometry import Mesh, shapes
+from geometry.cover.branching import branch
+from geometry.cover.candidates import Candidate, gluings_to_try
+from geometry.cover.glue import glue
 from geometry.distortion import image_areas
+from geometry.flattening.balanced.balance import balance
+from geometry.flattening.frame import QUARTER_TURNS, framed, skeleton
 
 
 def test_the_balanced_map_shows_limbs_that_the_harmonic_map_starves():
@@ -59,22 +64,47 @@ def test_hundreds_of_like_pieces_are_all_shown():
     assert toric.starved_share < 0.005
 
 
-def test_the_first_branch_point_is_in_the_centre():
-    toric = geometry.flatten(shapes.figure(2))
-    copies = toric.uv[:, toric.mesh.faces == toric.branch_points[0]]
-    central = np.abs(copies % 1 - 0.5).max(axis=-1) < 1e-9
-    assert (central.sum(axis=0) == max(toric.gluing.type.partitions[0])).all()
+def test_the_frame_undoes_any_shift_and_quarter_turn():
+    surface, gluing, order, positions = laid_flat(shapes.figure(2))
+    for turn in QUARTER_TURNS:
+        assert np.allclose(framed(turn * positions + 0.3 - 0.8j, surface, gluing, order), positions)
 
 
-def test_slight_noise_leaves_the_image_in_place():
-    mesh = shapes.creature(np.diag([2.0, 3, 4]), np.full(3, 0.3), level=2)
-    toric = geometry.flatten(mesh, type="[[3]^3]")
-    scale = np.sqrt(mesh.areas.sum())
-    for seed in range(3):
-        noise = 1e-4 * scale * np.random.default_rng(seed).normal(size=mesh.vertices.shape)
-        other = geometry.flatten(Mesh(mesh.vertices + noise, mesh.faces), type="[[3]^3]")
-        moves = np.linalg.norm(other.coordinates(32) - toric.coordinates(32), axis=-1)
-        assert np.median(moves) < 0.1 * scale
+def test_the_skeleton_depends_on_the_lattice_and_not_on_the_map():
+    surface, gluing, order, positions = laid_flat(shapes.figure(2))
+    nodes = glue(surface.mesh, surface.disk, gluing).nodes
+    moves = np.random.default_rng(0).normal(size=(nodes.max() + 1, 2)) @ (1, 1j)
+    plain, moved = (skeleton(p, surface.disk, gluing, order) for p in (positions, positions + moves[nodes]))
+    assert np.abs(plain.spokes).max() > 0.1
+    assert np.allclose(plain.spokes, moved.spokes)
+    assert np.allclose(plain.hubs, moved.hubs)
+
+
+def laid_flat(mesh):
+    branching = branch(geometry.repair.to_surface(mesh), None, None)
+    surface = branching.landscape.cut(branching.points)
+    walk = surface.disk.branch_points
+    candidate = Candidate(gluings_to_try(branching.wanted)[0], np.roll(walk, 2))
+    positions = balance(surface, np.zeros(len(mesh.faces), bool), [candidate], prefer_first=True)[1]
+    return surface, candidate.in_walk_order(walk), np.array(candidate.places(walk)), positions
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_slight_noise_leaves_the_image_in_place(seed):
+    generator = np.random.default_rng(seed)
+    limbs = np.array([[4, 0, 0], [-3, 0, 1], [0, 2.5, 0], [0, -2, 1], [0, 0, -1.5]])
+    mesh = shapes.creature(limbs + 0.2 * generator.normal(size=limbs.shape), np.full(5, 0.3), level=2)
+    noise = 1e-4 * np.sqrt(mesh.areas.sum()) * generator.normal(size=mesh.vertices.shape)
+    moves = geometry.flatten(Mesh(mesh.vertices + noise, mesh.faces)).uv - geometry.flatten(mesh).uv
+    assert np.median(np.linalg.norm((moves + 0.5) % 1 - 0.5, axis=-1)) < 0.06
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_shape_that_is_shown_well_takes_its_types_first_gluing(seed):
+    generator = np.random.default_rng(seed)
+    mesh = shapes.creature(2 * generator.normal(size=(5, 3)), np.full(5, 0.25), level=2)
+    toric = geometry.flatten(mesh)
+    assert toric.gluing == gluings_to_try(toric.gluing.type)[0]
 
 
 def test_a_tube_of_long_faces_is_refined_until_it_is_shown():

@@ -47,7 +47,7 @@ def fused(parts):
     """The surface of the boxes' union, a little rounded, and its faces' labels."""
     grid = np.full((32, 24, 48), -1)
     for label, low, high in parts:
-        grid[tuple(map(slice, low, high))] = label
+        grid[tuple(map(slice, low, high, strict=True))] = label
     cube = trimesh.creation.box(bounds=[(0, 0, 0), (1, 1, 1)])
     cells = np.argwhere(grid >= 0)
     beyond = cells[:, None] + cube.face_normals.round().astype(int)

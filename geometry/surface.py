@@ -154,7 +154,7 @@ class Surface:
         return float(stated[1]) / 100 if stated else 0.0
 
     @classmethod
-    def unchanged(cls, mesh: Mesh) -> "Surface":
+    def unchanged(cls, mesh: Mesh) -> Surface:
         """The surface of a mesh that needs no repair.
 
         Args:

@@ -85,7 +85,7 @@ def read_receipt(target: Path) -> dict[str, Any]:
     """A batch's record of an output; empty if it is missing or damaged."""
     try:
         receipt = json.loads(receipt_path(target).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return receipt if isinstance(receipt, dict) else {}
 
@@ -97,7 +97,7 @@ def array_names(path: Path) -> set[str]:
     try:
         with zipfile.ZipFile(path) as archive:
             return {name.removesuffix(".npy") for name in archive.namelist()}
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+    except zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError:
         return set()
 
 
@@ -160,5 +160,5 @@ def _pixel_digest(png: bytes) -> str | None:
                 packed += png[data : data + length]
             place = data + length + _PNG_CHECKSUM_BYTES
         return hashlib.sha256(zlib.decompress(packed)).hexdigest()[:_DIGITS]
-    except (struct.error, zlib.error):
+    except struct.error, zlib.error:
         return None

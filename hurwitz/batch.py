@@ -8,11 +8,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from hurwitz.errors import InputError, MissingExtra, require
-
-Job = TypeVar("Job")
 
 _JOB_FAULTS = (ValueError, ArithmeticError, RuntimeError, MemoryError, OSError, MissingExtra)
 """What bad data can raise. Anything else is a mistake in the program, and stops the batch."""
@@ -25,7 +23,7 @@ _CONNECTING_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[Job]):
+class Outcome[Job]:
     """What became of one job.
 
     Attributes:
@@ -39,7 +37,7 @@ class Outcome(Generic[Job]):
     error: str | None = None
 
 
-def run(
+def run[Job](
     function: Callable[[Job], Any],
     jobs: Iterable[Job],
     *,
@@ -85,14 +83,14 @@ def describe(error: Exception) -> str:
     )
 
 
-def _attempt(function: Callable[[Job], Any], job: Job) -> tuple[Any, str | None]:
+def _attempt[Job](function: Callable[[Job], Any], job: Job) -> tuple[Any, str | None]:
     try:
         return function(job), None
     except _JOB_FAULTS as error:
         return None, describe(error)
 
 
-def _in_processes(attempt: Callable[[Job], Any], jobs: list[Job], workers: int) -> Iterator[Any]:
+def _in_processes[Job](attempt: Callable[[Job], Any], jobs: list[Job], workers: int) -> Iterator[Any]:
     from concurrent.futures import BrokenExecutor
 
     import joblib
@@ -120,7 +118,7 @@ def _end_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _on_cluster(attempt: Callable[[Job], Any], jobs: list[Job], scheduler: str) -> Iterator[Any]:
+def _on_cluster[Job](attempt: Callable[[Job], Any], jobs: list[Job], scheduler: str) -> Iterator[Any]:
     # Not through joblib's Dask backend: it scatters arguments, which are lost with a worker, and it
     # waits for ever on a job that keeps killing its worker.
     distributed = require("distributed", "cluster")

@@ -8,7 +8,7 @@ sorted. What that does not settle is refused.
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from hurwitz.errors import InputError, NoCover, TooLarge
 from hurwitz.gluing import Gluing
@@ -22,7 +22,6 @@ GluingLike = Gluing | str | Iterable[Iterable[int]]
 TypeLike = Ramification | GluingLike
 """A type, its text, or k lists of cycle lengths. A gluing stands for its type."""
 
-_Group = TypeVar("_Group")
 
 _MAX_PASSPORT = 10_000
 """The most covers that a label may stand for."""
@@ -193,9 +192,9 @@ def group_of(value: object) -> str | None:
     return label.group if label else None
 
 
-def to_type_and_group(
-    type: TypeLike, group: _Group | None, degree: int | None = None, genus: int | None = None
-) -> tuple[Ramification, _Group | str | None]:
+def to_type_and_group[Group](
+    type: TypeLike, group: Group | None, degree: int | None = None, genus: int | None = None
+) -> tuple[Ramification, Group | str | None]:
     """A type, and the group that is asked for, either by itself or in the type's label."""
     labelled = group_of(type)
     if labelled and group not in (None, labelled):

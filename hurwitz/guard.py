@@ -166,5 +166,5 @@ def _unzipped(path: Path) -> bytes:
 
     try:
         return gzip.decompress(path.read_bytes())
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         return path.read_bytes()

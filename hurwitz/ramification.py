@@ -58,7 +58,7 @@ class Ramification:
         object.__setattr__(self, "partitions", tuple(ordered))
 
     @classmethod
-    def parse(cls, text: str, degree: int | None = None) -> "Ramification":
+    def parse(cls, text: str, degree: int | None = None) -> Ramification:
         """Read the paper's notation, plain lists, a passport or an LMFDB label.
 
         Args:
@@ -75,7 +75,7 @@ class Ramification:
         return cls.padded(parse_partitions(text), degree)
 
     @classmethod
-    def padded(cls, partitions: Iterable[Iterable[int]], degree: int | None) -> "Ramification":
+    def padded(cls, partitions: Iterable[Iterable[int]], degree: int | None) -> Ramification:
         """Add fixed points to each partition.
 
         Args:
@@ -99,7 +99,7 @@ class Ramification:
         return cls(parts + (1,) * (degree - sum(parts)) for parts in rows)
 
     @classmethod
-    def uniform(cls, k: int, d: int, r: int) -> "Ramification":
+    def uniform(cls, k: int, d: int, r: int) -> Ramification:
         """The type `[[1^(d-r),r]^k]` of the paper's Table 4.
 
         Args:
@@ -119,7 +119,7 @@ class Ramification:
         check_size(k, d)
         return cls([(r,) + (1,) * (d - r)] * k)
 
-    def with_genus(self, genus: int) -> "Ramification":
+    def with_genus(self, genus: int) -> Ramification:
         """Append the simple branch points, each one transposition, that bring the genus to this.
 
         Args:

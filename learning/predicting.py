@@ -260,5 +260,5 @@ def _holds_probabilities(path: Path, classes: Sequence[str]) -> bool:
         rows = json.loads(path.read_bytes())
         is_laid_out = path.read_text("utf-8") == json.dumps(rows, indent=1) + "\n"
         return is_laid_out and all(list(row) == list(classes) for row in rows.values())
-    except (OSError, ValueError, TypeError, AttributeError):
+    except OSError, ValueError, TypeError, AttributeError:
         return False

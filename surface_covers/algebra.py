@@ -43,9 +43,7 @@ _format = click.option(
 )
 
 
-def _emit(
-    gluings: "list[hurwitz.Gluing]", output: Path | None, form: str | None, right_to_left: bool
-) -> None:
+def _emit(gluings: list[hurwitz.Gluing], output: Path | None, form: str | None, right_to_left: bool) -> None:
     if output:
         hurwitz.save(output, gluings, form, right_to_left=right_to_left)
     elif form or right_to_left:
@@ -224,7 +222,7 @@ def verify(
 
 
 def _group_field(
-    group_of: "Callable[[hurwitz.Gluing], hurwitz.Monodromy]", gluing: "hurwitz.Gluing", as_json: bool
+    group_of: Callable[[hurwitz.Gluing], hurwitz.Monodromy], gluing: hurwitz.Gluing, as_json: bool
 ) -> dict | str | None:
     try:
         group = group_of(gluing)

@@ -52,7 +52,7 @@ def protect_input(words: tuple[str, ...], output: Path | None) -> None:
 
 def read_type(
     words: tuple[str, ...], degree: int | None, genus: int | None = None, group: str | None = None
-) -> tuple["hurwitz.Ramification", str | None]:
+) -> tuple[hurwitz.Ramification, str | None]:
     """A type that satisfies Riemann-Hurwitz, and the group that the option or the type's label names."""
     from hurwitz.coercion import to_type_and_group
 
@@ -63,7 +63,7 @@ def read_type(
 
 def read_covers(
     words: tuple[str, ...], degree: int | None, right_to_left: bool = False, complete: bool = False
-) -> list["hurwitz.Gluing"]:
+) -> list[hurwitz.Gluing]:
     """Every tuple in the argument, as a valid gluing whose product is one from left to right."""
     gluings = hurwitz.to_gluings(argument_text(words), degree)
     if right_to_left:
@@ -73,7 +73,7 @@ def read_covers(
 
 def read_cover(
     words: tuple[str, ...], degree: int | None, right_to_left: bool = False, complete: bool = False
-) -> "hurwitz.Gluing":
+) -> hurwitz.Gluing:
     """The same, for a command that takes one."""
     first, *others = read_covers(words, degree, right_to_left, complete)
     if others:

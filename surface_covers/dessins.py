@@ -61,7 +61,7 @@ def modulus(
     show_each(results, as_json)
 
 
-def _json_fields(found: "geometry.Modulus") -> dict:
+def _json_fields(found: geometry.Modulus) -> dict:
     """JSON has no infinity, so that is null."""
 
     def pair(number: complex) -> list[float] | None:
@@ -76,7 +76,7 @@ def _json_fields(found: "geometry.Modulus") -> dict:
     }
 
 
-def _text_fields(found: "geometry.Modulus") -> dict:
+def _text_fields(found: geometry.Modulus) -> dict:
     return {"tau": found.tau_text, "j": found.j_text}
 
 

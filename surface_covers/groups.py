@@ -25,7 +25,7 @@ def _print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> N
     """A blank line, and then columns that are as wide as their widest cell."""
     lines = [headings, *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    padded = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    padded = ("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
     click.echo("\n" + "\n".join(padded))
 
 
@@ -96,7 +96,7 @@ def orbits(
         _show_orbits(hurwitz.braid_orbits(*read_type(words, degree, genus, group)), {}, as_json)
 
 
-def _nielsen_fields(found: "hurwitz.NielsenClasses", as_json: bool) -> dict:
+def _nielsen_fields(found: hurwitz.NielsenClasses, as_json: bool) -> dict:
     verdicts = {"rigid": found.is_rigid, "rational": found.is_rational, "certified": found.certified}
     if as_json:
         return {"tuples": found.tuples, **verdicts}
@@ -108,7 +108,7 @@ def _nielsen_fields(found: "hurwitz.NielsenClasses", as_json: bool) -> dict:
     return fields | {"certified": f"{fields['certified']} ({how})"}
 
 
-def _show_orbits(found: "hurwitz.BraidOrbits", more_fields: dict, as_json: bool) -> None:
+def _show_orbits(found: hurwitz.BraidOrbits, more_fields: dict, as_json: bool) -> None:
     from hurwitz.tabulation.typeset import orbit_cells
 
     is_connected = found.within is None or found.within.is_transitive
@@ -162,7 +162,7 @@ def group_(words: tuple[str, ...], with_classes: bool, degree: int | None, as_js
         _print_table(["class", "size", "partition", "representative"], rows)
 
 
-def _cover_row(gluing: "hurwitz.Gluing") -> dict:
+def _cover_row(gluing: hurwitz.Gluing) -> dict:
     return {
         "degree": gluing.degree,
         "genus": gluing.genus,
@@ -171,7 +171,7 @@ def _cover_row(gluing: "hurwitz.Gluing") -> dict:
     }
 
 
-def _print_covers(heading: str, gluings: "list[hurwitz.Gluing]") -> None:
+def _print_covers(heading: str, gluings: list[hurwitz.Gluing]) -> None:
     rows = ((number, one.degree, one.genus, one.type, one) for number, one in enumerate(gluings))
     _print_table([heading, "degree", "genus", "type", "gluing"], rows)
 

@@ -33,7 +33,7 @@ _LOOP_RADIUS = 0.13
 """Beside the length of an edge."""
 
 
-def draw_orbit(orbit: "GluingLike | hurwitz.BraidOrbits") -> Drawing:
+def draw_orbit(orbit: GluingLike | hurwitz.BraidOrbits) -> Drawing:
     """Draw the graph of the braid group's action on classes.
 
     Each colour is one generator: a half twist of two points that may be exchanged, or a whole twist of two

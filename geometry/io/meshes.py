@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +19,10 @@ from hurwitz import authorship, guard
 from hurwitz.errors import InputError
 from hurwitz.files import PathLike, atomic, distinct_files, files_under
 
-MeshLike: TypeAlias = Mesh | PathLike | Any
+type MeshLike = Mesh | PathLike | Any
 """A Mesh, a path, a pair (vertices, faces), or an object with both attributes, such as a Trimesh."""
 
-_Readers: TypeAlias = dict[str, Callable[[Path], Polygons]]
+type _Readers = dict[str, Callable[[Path], Polygons]]
 
 _FREESURFER = (".pial", ".white", ".inflated", ".sphere", ".orig", ".smoothwm", ".midthickness", ".surf")
 _FREESURFER_START = b"\xff\xff\xfe"

@@ -41,7 +41,7 @@ def reading(path: Path) -> Iterator[Path]:
                 plain = Path(stack.enter_context(tempfile.TemporaryDirectory()), path.stem)
                 _unpack(path, plain)
             yield plain
-    except (MissingExtra, MemoryError):
+    except MissingExtra, MemoryError:
         raise
     except InputError as error:
         raise type(error)(f"{path}: {str(error).removeprefix(f'{plain}: ')}") from error

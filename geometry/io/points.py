@@ -17,7 +17,7 @@ def holds_points(path: Path) -> bool:
     """Whether an .npy file has the shape of a point cloud. A damaged one may, and is reported when read."""
     try:
         shape = np.lib.format.open_memmap(path, "r").shape
-    except (ValueError, OSError):
+    except ValueError, OSError:
         return True
     return _is_cloud_shape(shape)
 

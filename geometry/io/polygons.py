@@ -1,7 +1,7 @@
 """Polygons as a file holds them, and their triangles."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +27,7 @@ _MOST_CORNERS_OF_FEW = 16
 _MOST_AT_A_CORNER = 16
 """Where more polygons than this all start at vertex 3, or all at vertex 4, that number is their size."""
 
-Fields: TypeAlias = dict[str, np.ndarray]
+type Fields = dict[str, np.ndarray]
 
 
 class PointCloudError(InputError):
@@ -60,7 +60,7 @@ class Polygons:
     face_fields: Fields = field(default_factory=dict)
 
     @classmethod
-    def from_rows(cls, vertices: Floats, rows: Any, vertex_fields: Fields | None = None) -> "Polygons":
+    def from_rows(cls, vertices: Floats, rows: Any, vertex_fields: Fields | None = None) -> Polygons:
         """Polygons from a table with a row each, or from rows of different lengths."""
         if isinstance(rows, np.ndarray) and rows.ndim == 2:
             return cls(vertices, np.full(len(rows), rows.shape[1]), rows.ravel(), vertex_fields or {})
@@ -69,14 +69,14 @@ class Polygons:
         return cls(vertices, sizes, corners, vertex_fields or {})
 
     @classmethod
-    def from_tables(cls, vertices: Floats, tables: list[Ints]) -> "Polygons":
+    def from_tables(cls, vertices: Floats, tables: list[Ints]) -> Polygons:
         """Polygons from several tables, one after another."""
         sizes = np.repeat([table.shape[1] for table in tables], [len(table) for table in tables]).astype(int)
         corners = np.concatenate([sizes[:0], *(table.ravel().astype(int) for table in tables)])
         return cls(vertices, sizes, corners)
 
     @classmethod
-    def from_arrays(cls, vertices: Any, faces: Any) -> "Polygons":
+    def from_arrays(cls, vertices: Any, faces: Any) -> Polygons:
         """Polygons from a user's arrays, which may have a column, not a row, for each vertex or face.
 
         >>> tetrahedron = [[0, 0, 0, 1], [1, 2, 3, 3], [2, 3, 1, 2]]

@@ -58,7 +58,7 @@ def _wrapped_off(words: list[str], vertex_count: int, face_count: int) -> Polygo
         if place != len(words):
             return None
         return Polygons.from_rows(np.array(words[: 3 * vertex_count], float).reshape(-1, 3), faces)
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         return None
 
 

@@ -45,7 +45,7 @@ class Body:
     scale: float
 
     @classmethod
-    def of(cls, piece: Mesh) -> "Body":
+    def of(cls, piece: Mesh) -> Body:
         """The body of a connected mesh."""
         centre = np.average(piece.centres, axis=0, weights=piece.areas)
         size = np.sqrt(piece.areas.sum())
@@ -113,7 +113,7 @@ class Body:
         return dijkstra(self._paths, indices=vertices).astype(np.float32)
 
     @cached_property
-    def sampling(self) -> "Sampling":
+    def sampling(self) -> Sampling:
         """Farthest-point samples, which begin at the first tip."""
         vertices = [int(self.tips[0])]
         rows = [self.distances_from(np.array(vertices))[0]]

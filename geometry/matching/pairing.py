@@ -141,7 +141,7 @@ def _best_for_small_pieces(
     )
     moved = finalist_from(ours, theirs, rigid_links(ours, theirs, between_bodies), landmarks)
     points = cloud(small)[:PROBES]
-    weight = SMALL_PIECE_WEIGHT * small.areas.sum() / source.mesh.areas.sum() / theirs.scale
+    weight = float(SMALL_PIECE_WEIGHT * small.areas.sum() / source.mesh.areas.sum() / theirs.scale)
 
     def total(finalist: Finalist) -> float:
         return finalist.cost + weight * mean_distance(

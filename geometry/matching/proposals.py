@@ -43,7 +43,7 @@ class Anchors:
     profiles: Floats
 
     @classmethod
-    def of(cls, body: Body, landmarks: Ints) -> "Anchors":
+    def of(cls, body: Body, landmarks: Ints) -> Anchors:
         """The landmarks, and the tips that are not at one."""
         tips = body.tips
         if len(landmarks):

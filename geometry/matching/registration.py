@@ -80,7 +80,7 @@ class Shell:
     rest: float
 
     @classmethod
-    def of(cls, body: Body) -> "Shell":
+    def of(cls, body: Body) -> Shell:
         mesh = body.mesh
         sampling = body.sampling
         halves = half_cotangents(mesh).ravel()

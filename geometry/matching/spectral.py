@@ -18,7 +18,7 @@ class Links:
     forward: Ints
     backward: Ints
 
-    def reversed(self) -> "Links":
+    def reversed(self) -> Links:
         return Links(self.backward, self.forward)
 
 

@@ -31,7 +31,7 @@ class Subject:
     descriptors: Floats | None = None
 
     @classmethod
-    def of(cls, mesh: Mesh, descriptors: Floats | None = None) -> "Subject":
+    def of(cls, mesh: Mesh, descriptors: Floats | None = None) -> Subject:
         """Find the pieces, as repair sees them: seams are welded first."""
         if is_sphere(mesh):
             return cls(mesh, np.zeros(len(mesh.faces), int), descriptors)

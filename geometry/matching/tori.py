@@ -43,7 +43,7 @@ class DoubleCover:
     tree: KDTree
 
     @classmethod
-    def of(cls, body: Body, points: Ints) -> "DoubleCover":
+    def of(cls, body: Body, points: Ints) -> DoubleCover:
         """Flatten the cover that branches at four vertices, of which no two are adjacent."""
         surface = body.landscape.cut(points)
         positions = surface.system(DOUBLE_COVER).harmonic()

@@ -58,7 +58,7 @@ class Discs:
         discs = self.depths(points).argmin(axis=1)
         ratios = (points - self.centres[discs]) / self.scales[discs]
         ratios[ratios == 0] = np.finfo(float).eps
-        return discs, self.powers[discs] * np.log(ratios)
+        return discs, np.multiply(self.powers[discs], np.log(ratios))
 
     def depths(self, points: Complexes) -> Floats:
         """(points, n) |zeta| of each point in each disc."""
@@ -67,7 +67,7 @@ class Discs:
         ratios[:, outside] = 1 / np.maximum(ratios[:, outside], np.finfo(float).tiny)
         return ratios
 
-    def with_disc(self, centre: complex, reach: float) -> "Discs":
+    def with_disc(self, centre: complex, reach: float) -> Discs:
         return Discs(
             np.append(self.centres, centre),
             np.append(self.scales, _TILT * RADIUS * reach),

@@ -46,7 +46,7 @@ def read_points(at: PointsLike, count: int) -> list[complex]:
 def _number(point: complex | str) -> complex:
     try:
         number = _from_text(point) if isinstance(point, str) else complex(point)
-    except (ArithmeticError, TypeError, ValueError):
+    except ArithmeticError, TypeError, ValueError:
         raise InputError(f"cannot read the branch point {point!r}: {_EXAMPLE}") from None
     if cmath.isnan(number):
         raise InputError(f"a branch point is not a number: {_EXAMPLE}")

@@ -43,7 +43,7 @@ class Edit:
     size: int
 
     @classmethod
-    def of(cls, layout: SurfaceMap, before: ArrayLike, after: ArrayLike) -> "Edit":
+    def of(cls, layout: SurfaceMap, before: ArrayLike, after: ArrayLike) -> Edit:
         """From two images (N, N, ...) of floats."""
         if np.shape(before) != np.shape(after):
             raise InputError(f"the picture had shape {np.shape(before)}, but now has {np.shape(after)}")

@@ -57,7 +57,7 @@ class TexturedMesh:
     _scene: Any = field(default=None, kw_only=True)
 
     @classmethod
-    def from_colours(cls, mesh: Mesh, colours: ArrayLike = (1.0, 1.0, 1.0)) -> "TexturedMesh":
+    def from_colours(cls, mesh: Mesh, colours: ArrayLike = (1.0, 1.0, 1.0)) -> TexturedMesh:
         """A mesh with vertex colours.
 
         Args:
@@ -143,7 +143,7 @@ class TexturedMesh:
 
     def painted(
         self, layout: SurfaceMap, picture: ArrayLike, *, vertex_colours: bool = False
-    ) -> "TexturedMesh":
+    ) -> TexturedMesh:
         """Apply the edits that were made to `picture`. A stroke on any one copy counts in full.
 
         Args:

@@ -29,7 +29,7 @@ class Draft(Mesh):
     origin: Ints
 
     @classmethod
-    def of(cls, mesh: Mesh) -> "Draft":
+    def of(cls, mesh: Mesh) -> Draft:
         """The mesh before any repair."""
         source = np.arange(len(mesh.faces))
         origin = np.arange(len(mesh.vertices))
@@ -50,23 +50,23 @@ class Draft(Mesh):
         """(n,) whether each vertex is in a face."""
         return np.bincount(self.tails, minlength=len(self.vertices)) > 0
 
-    def keep(self, faces: Bools) -> "Draft":
+    def keep(self, faces: Bools) -> Draft:
         """With only those faces, and all the vertices."""
         return self if faces.all() else replace(self, faces=self.faces[faces], source=self.source[faces])
 
-    def compact(self) -> "Draft":
+    def compact(self) -> Draft:
         """Without the vertices that no face uses."""
         if self.used.all():
             return self
         faces = (np.cumsum(self.used) - 1)[self.faces]
         return replace(self, vertices=self.vertices[self.used], faces=faces, origin=self.origin[self.used])
 
-    def with_points(self, points: Floats) -> "Draft":
+    def with_points(self, points: Floats) -> Draft:
         """With new vertices at the end."""
         origin = np.concatenate([self.origin, np.full(len(points), -1)])
         return replace(self, vertices=np.concatenate([self.vertices, points]), origin=origin)
 
-    def with_faces(self, other: "Draft") -> "Draft":
+    def with_faces(self, other: Draft) -> Draft:
         """With another draft's vertices and faces at the end."""
         return Draft(
             np.concatenate([self.vertices, other.vertices]),
@@ -75,13 +75,13 @@ class Draft(Mesh):
             origin=np.append(self.origin, other.origin),
         )
 
-    def reversed(self, faces: Bools) -> "Draft":
+    def reversed(self, faces: Bools) -> Draft:
         """With those faces turned over. Their half-edges 0, 1, 2 become 2, 1, 0."""
         if not faces.any():
             return self
         return replace(self, faces=np.where(faces[:, None], self.faces[:, [0, 2, 1]], self.faces))
 
-    def insert(self, vertex: Ints) -> "Draft":
+    def insert(self, vertex: Ints) -> Draft:
         """Break each half-edge h at vertex[h], unless that is -1; the longest of a face goes first."""
         faces = self.faces.copy()
         source = self.source
@@ -102,7 +102,7 @@ class Draft(Mesh):
             source = np.concatenate([source, source[rows]])
         return replace(self, faces=faces, source=source)
 
-    def bisect(self, wanted: Bools, partner: Ints | None = None) -> "Draft":
+    def bisect(self, wanted: Bools, partner: Ints | None = None) -> Draft:
         """Put a vertex in the middle of each wanted half-edge and its partner, by default its twin.
 
         The new vertices are in the order of the later half-edge of each pair.
@@ -125,7 +125,7 @@ class Draft(Mesh):
         d = self.heads[following(self.twins[half_edges])]
         return np.column_stack([c, a, d]), np.column_stack([d, b, c])
 
-    def flip(self, half_edges: Ints) -> "Draft":
+    def flip(self, half_edges: Ints) -> Draft:
         """Flip as many of these as share no face and double no edge, earlier ones first.
 
         Both new faces take the source of the twin's face. Returns this draft itself if none can flip.
@@ -152,7 +152,7 @@ class Draft(Mesh):
         source[left[won]] = source[right[won]]
         return replace(self, faces=faces, source=source)
 
-    def delaunay(self) -> "Draft":
+    def delaunay(self) -> Draft:
         """After a few rounds of flipping the edges whose opposite angles sum to more than a half turn."""
         draft = self
         every = np.arange(len(self.tails))

@@ -11,9 +11,9 @@ HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def graph(count: int, first: Ints, second: Ints, weights: Floats | None = None) -> csr_array:
-    """The links from `first` to `second` among `count` nodes. Before SciPy 1.17.1, csgraph needs int32."""
+    """The links from `first` to `second` among `count` nodes."""
     weights = np.ones(len(first)) if weights is None else weights
-    return csr_array((weights, (first.astype(np.int32), second.astype(np.int32))), shape=(count, count))
+    return csr_array((weights, (first, second)), shape=(count, count))
 
 
 def components(count: int, first: Ints, second: Ints) -> Ints:

@@ -90,7 +90,7 @@ class Rays:
             raise InputError("the directions of rays must be an (r, 3) array of unit vectors")
         bands = max(1, round(np.sqrt(len(self.directions) / (3 * PACKET * _TALLNESS))))
         axis = np.abs(self.directions).argmax(axis=1)
-        x, y, w = np.take_along_axis(self.directions, (axis[:, None] + [1, 2, 0]) % 3, axis=1).T
+        x, y, w = np.take_along_axis(self.directions, (axis[:, None] + np.arange(1, 4)) % 3, axis=1).T
         chart = np.column_stack([x / w, y / w, 1 / w]).astype(np.float32)
         band = axis * bands + _steps(chart[:, 1], bands)
         cell = band * COLUMNS + _steps(chart[:, 0], COLUMNS)

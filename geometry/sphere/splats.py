@@ -127,4 +127,4 @@ def _weigh(offsets: Floats, plane: tuple[float, float, float], weights: Floats) 
     for j in range(len(weights)):
         height = plane[0] * offsets[0, j] + plane[1] * offsets[1, j] + plane[2] * offsets[2, j]
         weights[j] = 1 / (1 + height * height)
-    return weights.sum()
+    return weights.sum()  # type: ignore[return-value]

@@ -159,6 +159,7 @@ class Characters:
         spectrum = self.spectrum(tuple(repeats))
         self.spend(len(spectrum) * (1 + len(classes) // 16))
         total = sum(
-            weight * prod(map(pow, scalars, repeats.values())) for scalars, weight in spectrum.items()
+            weight * prod(map(pow, scalars, repeats.values(), strict=True))
+            for scalars, weight in spectrum.items()
         )
         return total // factorial(sum(classes[0]))

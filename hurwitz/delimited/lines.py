@@ -45,7 +45,7 @@ class Lines:
     source: str = ""
 
     @classmethod
-    def of(cls, text: str, source: str = "") -> "Lines":
+    def of(cls, text: str, source: str = "") -> Lines:
         """The lines of `text`, which came from the file named `source`."""
         text = _normalised(text)
         texts: list[str] = []

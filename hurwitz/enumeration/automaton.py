@@ -74,7 +74,7 @@ class Edges(NamedTuple):
     order: Array
     target: Array
 
-    def take(self, which: Array) -> "Edges":
+    def take(self, which: Array) -> Edges:
         return Edges(*(field.take(which, axis=0) for field in self))
 
 
@@ -84,7 +84,7 @@ class Heads(NamedTuple):
     factors: Array
     state: Array
 
-    def follow(self, head: Array, edges: Edges) -> "Heads":
+    def follow(self, head: Array, edges: Edges) -> Heads:
         """Extend head number `head[i]` by edge i."""
         factors = self.factors.take(head, axis=0)
         if edges.order.size:
@@ -121,7 +121,7 @@ class Layer:
         keys = b"".join(islice(self.numbers, self.searched, None))
         return np.frombuffer(keys, self._no_states.dtype).reshape(-1, *self._no_states.shape[1:])
 
-    def store(self, found: list[Edges], following: "Layer | None") -> None:
+    def store(self, found: list[Edges], following: Layer | None) -> None:
         """Add the edges of all unsearched states, but for those that lead nowhere."""
         parts = [self.edges] if len(self.paths_before) > 1 else []
         for edges in found:

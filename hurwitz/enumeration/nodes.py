@@ -52,13 +52,13 @@ class Nodes:
         self.cycles_left = by_node[_ROWS_BY_NODE:]
 
     @classmethod
-    def zeros(cls, count: int, degree: int, lengths: int, dtype: np.dtype) -> "Nodes":
+    def zeros(cls, count: int, degree: int, lengths: int, dtype: np.dtype) -> Nodes:
         """One node for each of `count` states, with room for this many cycle lengths."""
         by_sheet = np.zeros((_ROWS_BY_SHEET, degree, count), dtype)
         by_node = np.zeros((_ROWS_BY_NODE + lengths, count), dtype)
         return cls(by_sheet, by_node, np.arange(count))
 
-    def take(self, which: Array) -> "Nodes":
+    def take(self, which: Array) -> Nodes:
         """Copies of the nodes with these numbers."""
         by_sheet = self._by_sheet.take(which, axis=-1)
         by_node = self._by_node.take(which, axis=-1)
@@ -77,7 +77,7 @@ class Moves(NamedTuple):
     floor: Array
     """The node's `floor` after the step."""
 
-    def select(self, which: Array | slice) -> "Moves":
+    def select(self, which: Array | slice) -> Moves:
         return Moves(self.node[which], self.image[which], self.is_handle[which], self.floor[which])
 
 

@@ -107,7 +107,7 @@ def breadth_first(tuples: Array, rows: Array, roots: Array) -> tuple[Array, Arra
 
 def strings(rows: Array) -> Array:
     """Each row as one value, which can be compared and sorted."""
-    flat = np.ascontiguousarray(rows).reshape(len(rows), np.prod(rows.shape[1:]))
+    flat = np.ascontiguousarray(rows).reshape(len(rows), int(np.prod(rows.shape[1:])))
     return flat.view(f"S{flat.shape[1] * flat.itemsize}").ravel()
 
 

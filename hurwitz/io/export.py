@@ -63,7 +63,7 @@ class Format:
         _, points, degree = tuples.shape
         texts = map(_cached(self.permutation, tuples.dtype.char), stacks.packed(tuples.reshape(-1, degree)))
         joined = map(",".join, zip(*[texts] * points, strict=True))
-        return self.between.join(map(self.line.format, joined, automorphisms.tolist())).encode()
+        return self.between.join(map(self.line.format, joined, automorphisms.tolist(), strict=True)).encode()
 
 
 @lru_cache

@@ -200,7 +200,7 @@ class _Problem:
         return pool, approximate.solve(program, shortlist, self.basis, rng)
 
     def _is_deep(self) -> bool:
-        return self.basis.lengths.max() > DEEP
+        return bool(self.basis.lengths.max() > DEEP)
 
     def _completed(self, cycles: CycleSet) -> CycleSet:
         """The cycles, with what they need of C_min to force consistency, or all of it if it has a floor."""

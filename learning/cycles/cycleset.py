@@ -42,7 +42,7 @@ class CycleSet:
     signs: Ints
 
     @classmethod
-    def from_steps(cls, graph: MappingGraph, cycles: Iterable[Sequence[Sequence[int]]]) -> "CycleSet":
+    def from_steps(cls, graph: MappingGraph, cycles: Iterable[Sequence[Sequence[int]]]) -> CycleSet:
         """Your own cycles. Each must close, and may run against an edge only if its map has an inverse.
 
         Args:
@@ -93,7 +93,7 @@ class CycleSet:
     def __iter__(self) -> Iterator[list[Step]]:
         return map(self.__getitem__, range(len(self)))
 
-    def __add__(self, other: "CycleSet") -> "CycleSet":
+    def __add__(self, other: CycleSet) -> CycleSet:
         offsets = np.concatenate([self.offsets, self.offsets[-1] + other.offsets[1:]])
         edges = np.concatenate([self.edges, other.edges])
         signs = np.concatenate([self.signs, other.signs])
@@ -139,7 +139,7 @@ class CycleSet:
         """(N,) numbers that are equal where edge vectors are, up to sign."""
         return np.abs(np.add.reduceat(edge_keys(self.graph)[self.edges] * self.signs, self.offsets[:-1]))
 
-    def take(self, indices: Ints) -> "CycleSet":
+    def take(self, indices: Ints) -> CycleSet:
         """Some of the cycles.
 
         Args:
@@ -158,7 +158,7 @@ class CycleSet:
         steps = np.arange(offsets[-1]) + (self.offsets[indices] - offsets[:-1]).repeat(lengths)
         return CycleSet(self.graph, offsets, self.edges[steps], self.signs[steps])
 
-    def distinct(self) -> "CycleSet":
+    def distinct(self) -> CycleSet:
         """Drop the cycles that repeat an earlier one, from any start and either way round.
 
         Returns:

@@ -33,7 +33,7 @@ class MappingGraph:
     @classmethod
     def from_edges(
         cls, pairs: Iterable[Sequence[Hashable]], *, names: Iterable[Hashable] = (), one_way: bool = False
-    ) -> "MappingGraph":
+    ) -> MappingGraph:
         """The graph of some edges, in their order.
 
         Args:
@@ -79,10 +79,7 @@ class MappingGraph:
     @cached_property
     def adjacency(self) -> sparse.csr_array:
         """(n, n) the number of edges from each vertex to each other."""
-        tails, heads = self.edges.T.astype(np.int32)  # Older SciPy's csgraph takes no other indices.
-        counts = sparse.csr_array((np.ones(self.size), (tails, heads)), shape=(self.order, self.order))
-        counts.sum_duplicates()  # SciPy 1.13.0 leaves them, and its search for components then never ends.
-        return counts
+        return sparse.csr_array((np.ones(self.size), tuple(self.edges.T)), shape=(self.order, self.order))
 
     @cached_property
     def incidence(self) -> sparse.csr_array:
@@ -104,7 +101,7 @@ class MappingGraph:
         tails, heads = self.edges.T
         return self.component[tails] == self.component[heads]
 
-    def contract(self, edges: Ints) -> "MappingGraph":
+    def contract(self, edges: Ints) -> MappingGraph:
         """Merge the ends of some edges.
 
         Args:
@@ -121,7 +118,7 @@ class MappingGraph:
         names = tuple(range(merged.max(initial=-1) + 1))
         return MappingGraph(names, merged[self.edges].astype(np.int64))
 
-    def find(self, part: "MappingGraph") -> list[int]:
+    def find(self, part: MappingGraph) -> list[int]:
         """Look up another graph's edges by the names of their ends.
 
         Args:

@@ -84,7 +84,7 @@ class Terms:
     vectors: sparse.csr_array
     weights: Floats
 
-    def __add__(self, other: "Terms") -> "Terms":
+    def __add__(self, other: Terms) -> Terms:
         vectors = sparse.vstack([self.vectors, other.vectors], format="csr")
         return Terms(vectors, np.concatenate([self.weights, other.weights]))
 

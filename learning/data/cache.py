@@ -84,13 +84,13 @@ class Cache:
     _memory: dict[tuple[str, str], Arrays] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def at(cls, folder: PathLike | None = None) -> "Cache":
+    def at(cls, folder: PathLike | None = None) -> Cache:
         """The cache in a folder: by default $COVERS_CACHE, or else the platform's folder for caches."""
         usual = platformdirs.user_cache_path("surface-covers", appauthor=False)
         return cls(Path(folder or os.environ.get("COVERS_CACHE") or usual).absolute())
 
     @classmethod
-    def in_memory(cls) -> "Cache":
+    def in_memory(cls) -> Cache:
         """A cache that writes nothing, for shapes that are seen once."""
         return cls(None)
 
@@ -107,7 +107,7 @@ class Cache:
         path = self._path(kind, key)
         try:
             arrays = _read(path)
-        except (OSError, require("safetensors", "learning").SafetensorError):
+        except OSError, require("safetensors", "learning").SafetensorError:
             return False
         with suppress(OSError):  # A shared cache may be read-only.
             os.utime(path)
@@ -151,7 +151,7 @@ class Cache:
         return sizes
 
     @contextmanager
-    def in_use(self) -> Iterator["Cache"]:
+    def in_use(self) -> Iterator[Cache]:
         """Keep what the block uses from being evicted, by any process; then `trim` the rest."""
         limit = size_limit()
         if self.root is None:

@@ -139,12 +139,12 @@ class Casting:
             for sample, done in zip(samples, outcomes, strict=True)
         ]
 
-    def measure(self, shapes: Sequence[CachedSoup]) -> "CastImages":
+    def measure(self, shapes: Sequence[CachedSoup]) -> CastImages:
         """The images of a new run. Nothing about them depends on the `shapes`."""
         grid = sphere_grid(self.size, self.type if self.periodic else None, self.projection)
         return self.restore({}, {"directions": torch.tensor(grid.directions, dtype=torch.float32)})
 
-    def restore(self, facts: dict[str, Any], tensors: dict[str, torch.Tensor]) -> "CastImages":
+    def restore(self, facts: dict[str, Any], tensors: dict[str, torch.Tensor]) -> CastImages:
         """The images of a stored run, with the rays that it was trained on."""
         directions = tensors["directions"].reshape(-1, 3).double().numpy()
         if len(directions) != self.size**2:

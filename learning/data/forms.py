@@ -43,16 +43,16 @@ class Form:
 
     mesh: Mesh
     joins: Bools
-    original: "Form | None" = None
+    original: Form | None = None
 
     @classmethod
-    def of(cls, surface: Surface) -> "Form":
+    def of(cls, surface: Surface) -> Form:
         """The surface itself."""
         joins = surface.joins
         sides = surface.mesh.lengths.reshape(-1, 3) if joins.any() else None
         return cls(_at_unit_area(surface.positions, surface.mesh.faces, sides), joins)
 
-    def deformed(self, seed: int) -> "Form":
+    def deformed(self, seed: int) -> Form:
         """This form stretched, smoothly warped, and swollen or thinned in places."""
         generator = np.random.default_rng(seed)
         mesh = self.mesh

@@ -81,7 +81,7 @@ class SurfaceDrawing:
         shapes = [MappedShape(sample, self.mapping, self.features, preparation.cache) for sample in samples]
         return map_shapes(shapes, needs, preparation)
 
-    def measure(self, shapes: Sequence[MappedShape]) -> "DrawnImages":
+    def measure(self, shapes: Sequence[MappedShape]) -> DrawnImages:
         """Find the mean and deviation of each channel over the training shapes."""
         features = _feature_moments(shapes, self.features)
         signals = {
@@ -89,7 +89,7 @@ class SurfaceDrawing:
         }
         return DrawnImages(self, *features, signals)
 
-    def restore(self, facts: dict[str, Any], tensors: dict[str, Tensor]) -> "DrawnImages":
+    def restore(self, facts: dict[str, Any], tensors: dict[str, Tensor]) -> DrawnImages:
         """The images that `DrawnImages.state` describes."""
         signals = {name: facts["signals"][name] for name in self.inputs}
         return DrawnImages(self, facts["mean"], facts["deviation"], signals)

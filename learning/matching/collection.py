@@ -99,7 +99,7 @@ class Matcher:
     _polished: dict[tuple[int, int, int], Warps] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, meshes: Sequence[MeshLike]) -> "Matcher":
+    def of(cls, meshes: Sequence[MeshLike]) -> Matcher:
         if not 2 <= len(meshes) <= MOST_MESHES:
             raise InputError(f"a collection has from 2 to {MOST_MESHES:,} meshes, not {len(meshes):,}")
         subjects = [Subject.of(as_mesh(mesh)) for mesh in meshes]

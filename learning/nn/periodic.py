@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from functools import partial
 from types import MethodType
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -18,8 +18,6 @@ from torch.overrides import TorchFunctionMode
 from hurwitz.errors import InputError
 from learning.nn import windows
 from learning.nn.padding import KnownImages, as_image
-
-Network = TypeVar("Network", bound=nn.Module)
 
 _WINDOWS: dict[Callable[..., Any], Callable[..., Any]] = {
     functional.conv2d: windows.convolve,
@@ -34,7 +32,7 @@ _WINDOWS: dict[Callable[..., Any], Callable[..., Any]] = {
 }
 
 
-def make_periodic(model: Network) -> Network:
+def make_periodic[Network: nn.Module](model: Network) -> Network:
     """Make a network treat its images as tori, in place.
 
     Convolutions (transposed too), pools, the padding of images and interpolation wrap round. A layer of

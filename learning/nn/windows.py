@@ -55,7 +55,7 @@ def _margins(image: Tensor, kernel: Pair, stride: Pair, padding: Pair | str, dil
     if is_padded(image) and not any(declared):
         return NO_MARGINS
     vertical, horizontal = map(
-        _axis_margins, image.shape[-2:], _spans(kernel, dilation), _pair(stride), declared
+        _axis_margins, image.shape[-2:], _spans(kernel, dilation), _pair(stride), declared, strict=True
     )
     return horizontal + vertical
 

@@ -79,7 +79,7 @@ class DenseRecipe(Recipe):
         maps = min(self.vote_maps, self.votes)
         return math.ceil(maps / 2) if self.signal.mapping.simplifies(mesh) else maps
 
-    def for_samples(self, samples: Sequence[Sample], given: Any) -> "DenseRecipe":
+    def for_samples(self, samples: Sequence[Sample], given: Any) -> DenseRecipe:
         """With fixed `images`, an epoch is one pass over them, unless `steps` is `given`."""
         if not self.images or "steps" in given:
             return self

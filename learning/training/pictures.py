@@ -48,7 +48,9 @@ def value_scale(values: Floats) -> ScalarMappable:
     """A colour scale for the first channel of values (count,) or (count, C)."""
     first = _first_channel(values)
     known = first[np.isfinite(first)]
-    return ScalarMappable(Normalize(known.min(), known.max()) if len(known) else None, "viridis")
+    return ScalarMappable(
+        Normalize(float(known.min()), float(known.max())) if len(known) else None, "viridis"
+    )
 
 
 def colours_of(prediction: Prediction, on: str = "faces") -> Floats:

@@ -65,7 +65,7 @@ class Prediction:
         if self.probabilities is None:
             raise AttributeError("a regression has no probabilities")
         if self.mesh is None or self.faces is None:
-            return self.probabilities.max()
+            return self.probabilities.max()  # type: ignore[return-value]
         if on == "vertices":
             return np.max(self.vertex_probabilities, axis=1)  # type: ignore[arg-type]
         columns = np.searchsorted(self.labels, self.faces)

@@ -3,15 +3,11 @@
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import cache
-from typing import TypeVar
 
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 from accelerate.utils import gather_object
 from torch import nn
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 _MOST_LOADERS = 6
 """Enough to feed a GPU."""
@@ -35,7 +31,7 @@ def autocast(precision: str = "auto") -> torch.autocast:
     return torch.autocast(device, torch.bfloat16, precision == "bf16" or (precision == "auto" and native))
 
 
-def spread(function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+def spread[Job, Result](function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """Share a map among the processes; each gets all the results, in order."""
     rank = accelerator().process_index
     count = accelerator().num_processes

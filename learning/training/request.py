@@ -10,7 +10,7 @@ from hurwitz.coercion import to_gluing_or_type
 from hurwitz.errors import InputError
 from learning.data.cache import Cache
 from learning.data.samples import Preparation
-from learning.training.settings import Settings, choose
+from learning.training.settings import choose
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,6 @@ class Request:
         """Where and by whom the data is prepared."""
         return Preparation(self.cache, self.workers, self.scheduler)
 
-    def recipe(self, presets: Mapping[str, Settings], **defaults: Any) -> Settings:
+    def recipe[Settings](self, presets: Mapping[str, Settings], **defaults: Any) -> Settings:
         """The preset, changed by a benchmark's own `defaults` and then by the user's settings."""
         return choose(presets, self.preset, **defaults | dict(self.settings))

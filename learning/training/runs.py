@@ -118,7 +118,7 @@ def stored_identity(path: Path) -> Card | None:
         if "methods" in metrics and "thresholds" in metrics:  # A cycle experiment of format 1.
             recipe = metrics["recipe"]
             return {"seed": recipe.pop("seed"), "recipe": recipe, "format_version": 1}
-    except (OSError, ValueError, TypeError, KeyError):
+    except OSError, ValueError, TypeError, KeyError:
         pass  # It is not ours, and the guard says so if it is in the way.
     return None
 

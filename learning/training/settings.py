@@ -4,11 +4,9 @@ import dataclasses
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from hurwitz.errors import InputError
-
-Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def require_positive(recipe: object, *names: str) -> None:
             raise InputError(f"{name} must be positive, not {getattr(recipe, name)}")
 
 
-def choose(presets: Mapping[str, Settings], preset: str, **settings: Any) -> Settings:
+def choose[Settings](presets: Mapping[str, Settings], preset: str, **settings: Any) -> Settings:
     """A preset with some fields changed. A name reaches into nested dataclasses.
 
     >>> choose({"quick": Schedule(steps=100)}, "quick", batch=4).batch
@@ -54,7 +52,7 @@ def choose(presets: Mapping[str, Settings], preset: str, **settings: Any) -> Set
     return changed(presets[preset], settings)
 
 
-def changed(recipe: Settings, settings: Mapping[str, Any]) -> Settings:
+def changed[Settings](recipe: Settings, settings: Mapping[str, Any]) -> Settings:
     """A recipe with some fields changed, each checked against its annotation."""
     known = settings_of(recipe)
     if unknown := [name for name in settings if name not in known]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from torch import Tensor, nn
 
@@ -54,11 +54,8 @@ class Recipe:
             raise InputError("validation and smoothing must be below 1")
 
 
-AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
-
-
 @dataclass(frozen=True)
-class Task(ABC, Generic[AnyRecipe]):
+class Task[AnyRecipe: Recipe](ABC):
     """A recipe, with what was learned about the targets from the training data, such as their classes.
 
     Attributes:

@@ -6,6 +6,7 @@ run, and several processes see the batches that one would.
 
 import math
 import os
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -162,8 +163,7 @@ class _Session:
 
     def _loader(self) -> DataLoader:
         group = accelerator()
-        on_gpu = group.device.type == "cuda"
-        local_processes = int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+        workers = _loader_count()
         batches = _Batches(
             self.objective.examples,
             self.schedule.batch,
@@ -175,8 +175,10 @@ class _Session:
             batches,
             batch_size=None,
             sampler=range(self.progress.step, self.schedule.steps),
-            num_workers=loader_workers(joblib.cpu_count(), local_processes) if on_gpu else 0,
-            pin_memory=on_gpu,
+            num_workers=workers,
+            pin_memory=group.device.type == "cuda",
+            # Python's default would run the user's script again in every worker.
+            multiprocessing_context="fork" if workers and sys.platform == "linux" else None,
         )
 
     def _step(self, parallel: nn.Module, batch: Any) -> Tensor:
@@ -216,6 +218,13 @@ class _Session:
         for index, state in self.optimiser.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
         save_checkpoint(self.run.path / STATE, tensors, self.card | {"progress": asdict(self.progress)})
+
+
+def _loader_count() -> int:
+    """The processes that load this one's batches. On a CPU they would only take cores from the network."""
+    if accelerator().device.type != "cuda":
+        return 0
+    return loader_workers(joblib.cpu_count(), int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ class Squeeze:
     gutter: float = WIDEST_GUTTER
     price: float = FIRST_PRICE
 
-    def adjusted(self, share: float) -> "Squeeze":
+    def adjusted(self, share: float) -> Squeeze:
         """The squeeze for the next level, when added faces take this share of the image."""
         factor = 2.0 if 2 * share < WANTED_ADDED_SHARE else max(WANTED_ADDED_SHARE / share, 1 / 3)
         price = self.price

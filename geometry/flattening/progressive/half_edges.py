@@ -39,7 +39,7 @@ class HalfEdges(NamedTuple):
         """The `wanted` (n,) vertices in the order of their faces, which suits the processor's cache."""
         return self.tails[np.sort(self.leaving[wanted])]
 
-    def copy(self) -> "HalfEdges":
+    def copy(self) -> HalfEdges:
         """The same mesh, to be changed by itself."""
         return HalfEdges._make(array.copy() for array in self)
 

@@ -94,7 +94,7 @@ def _json_fields(content: Any, name: str) -> Iterator[Field]:
     elif isinstance(content, list) and content:
         try:
             values = np.array(content, float)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             if all(isinstance(item, str | None) for item in content):
                 return
             values = np.empty(len(content), object)  # It is listed, and refused if it is chosen.

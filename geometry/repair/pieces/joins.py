@@ -51,7 +51,7 @@ class Patch:
     @property
     def height(self) -> float:
         """The longer side h of the rectangle with 2 (h + w) = perimeter and h w = area, or of a square."""
-        quarter = self.lengths.sum() / 4
+        quarter = float(self.lengths.sum()) / 4
         return float(quarter + np.sqrt(max(quarter**2 - self.area, 0)))
 
     @property
@@ -140,15 +140,15 @@ def _side_by_side(first: Patch, second: Patch) -> tuple[Patch, Strip]:
     rung = [np.hypot(places_a[0] - places_b[0], gap)]
     rim = np.concatenate([rim_a[edges_a:], rim_a[:1], rim_b[edges_b:], rim_b[:1]])
     lengths = np.concatenate([lengths_a[edges_a:], rung, lengths_b[edges_b:], rung])
-    rest = lengths_a[edges_a:].sum()
+    rest = float(lengths_a[edges_a:].sum())
     still_tall = first.height > first.width + second.width
     return Patch(rim, lengths, first.area + second.area, middle=rest / 2 if still_tall else rest), strip
 
 
 def _set_into(frame: Patch, patch: Patch) -> Strip:
     """Zip the whole rim of a patch to the whole rim of the frame, long side to long side."""
-    perimeter = patch.lengths.sum()
-    outer, outer_lengths, _ = frame.arc(frame.lengths.sum() / 2)
+    perimeter = float(patch.lengths.sum())
+    outer, outer_lengths, _ = frame.arc(float(frame.lengths.sum()) / 2)
     inner, inner_lengths, _ = patch.arc(perimeter / 2)
     outer_places = _centred(outer_lengths * perimeter / outer_lengths.sum())
     inner_places = _centred(inner_lengths[::-1])

@@ -37,7 +37,7 @@ class ConjugacyClass:
         (12, False)
     """
 
-    def __init__(self, group: Group, representative: "Array | list | tuple") -> None:
+    def __init__(self, group: Group, representative: Array | list | tuple) -> None:
         self.group = group
         self.representative = np.asarray(representative, group.generators.dtype)
         self.partition = perm.cycle_type(self.representative.tolist())

@@ -99,7 +99,7 @@ def finished(request: Request) -> Report | None:
             metrics["seed"],
             {name: metrics["recipe"][name] for name in request.settings},
         ]
-    except (OSError, ValueError, TypeError, KeyError):
+    except OSError, ValueError, TypeError, KeyError:
         return None
     asked = json.loads(json.dumps([request.preset, request.seed, dict(request.settings)]))
     return metrics if ran == asked else None

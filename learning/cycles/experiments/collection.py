@@ -50,7 +50,7 @@ class KnownMeshes:
     left_out: int
 
     @classmethod
-    def find(cls, folder: Path, limit: int) -> "KnownMeshes":
+    def find(cls, folder: Path, limit: int) -> KnownMeshes:
         """The first meshes by name, or all if `limit` is 0. Tuning shapes are a last resort."""
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder")

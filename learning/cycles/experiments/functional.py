@@ -189,7 +189,7 @@ def optimise(
     identity = torch.eye(start.shape[1], device=device)
     optimiser = torch.optim.Adam([maps], RATE, betas=MOMENTA)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    total_weight = choice.weights.sum()
+    total_weight = float(choice.weights.sum())
     for _ in trange(steps, desc="optimising", disable=None, leave=False):
         drawn = choice.cycles.take(rng.choice(len(choice.cycles), batch, p=choice.weights / total_weight))
         loss = _norms(maps - start) + _norms(maps.mT @ maps - identity)

@@ -75,7 +75,7 @@ def _probe_ends(
         mix = np.einsum("kij,kj->ik", vectors, gain * vectors[:, 0]).astype(np.float32)
         return np.einsum("jmk,jk->mk", basis, mix / np.linalg.norm(mix))
 
-    return Dual(filtered(place), filtered(1 - place)), Spectrum(values.min(), values.max())
+    return Dual(filtered(place), filtered(1 - place)), Spectrum(float(values.min()), float(values.max()))
 
 
 def refine(program: Program, cycles: CycleSet, weights: Floats, rng: np.random.Generator) -> Solution:

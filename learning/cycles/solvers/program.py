@@ -34,7 +34,7 @@ class Program:
         """The mean eigenvalue of H, which no choice of weights changes."""
         return (self.fixed.trace + self.budget) / self.space.dimension
 
-    def detached(self) -> "Program":
+    def detached(self) -> Program:
         """A copy without the factorisation that the space caches, which cannot be copied or pickled."""
         return replace(self, space=replace(self.space))
 

@@ -66,6 +66,16 @@ def test_a_run_learns_and_records_itself(tmp_path):
     assert (tmp_path / "curves.png").exists()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a loader starts afresh and imports the script")
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_loader_processes_give_the_same_run_and_import_nothing(tmp_path, monkeypatch):
+    alone, _ = fit(build, TASK, SCHEDULE, tmp_path / "alone")
+    monkeypatch.setattr(trainer, "_loader_count", lambda: 2)
+    unimportable = trainer.Examples(10, lambda index, generator: example(index, generator))
+    helped, _ = fit(build, trainer.Objective(unimportable, loss, validate), SCHEDULE, tmp_path / "helped")
+    torch.testing.assert_close(helped.state_dict(), alone.state_dict())
+
+
 @pytest.mark.parametrize(("noise", "kept"), [(0.0, 1), (0.3, 1), (0.5, 2)])
 def test_the_best_network_is_kept_unless_a_later_one_is_as_good_within_noise(tmp_path, noise, kept):
     scores = iter([0.1, 0.9, 0.5])

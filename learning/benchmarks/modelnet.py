@@ -28,7 +28,7 @@ PRESETS = {
         validation=0.05,
     ),
     "cpu": ClassifierRecipe(
-        schedule=Schedule(6000, batch=64, optimiser="muon", rate=1e-3, epochs=4),
+        schedule=Schedule(4500, batch=64, optimiser="muon", rate=1e-3, epochs=4),
         network="convnext_atto.d2_in1k",
         signal=_RICH,
         votes=12,

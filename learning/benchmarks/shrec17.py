@@ -28,7 +28,7 @@ def _rotated(preset: str, **changes: Any) -> ClassifierRecipe:
 
 PRESETS = {
     "quick": _rotated("quick"),
-    "cpu": _rotated("cpu", steps=6000, batch=64, rate=1e-3, epochs=4, mixup=0.0),
+    "cpu": _rotated("cpu", mixup=0.0),
     "paper": _rotated("paper", batch=32, rate=0.05, epochs=100),
 }
 

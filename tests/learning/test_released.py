@@ -65,10 +65,12 @@ def test_the_command_that_made_a_run_scores_it_again(tmp_path):
         learning.train(other, "quick", run, **GIVEN)
 
 
-def test_an_unfinished_run_resumes(tmp_path):
+def test_an_unfinished_run_resumes(tmp_path, monkeypatch):
     from safetensors import safe_open
     from safetensors.torch import load_file, save_file
 
+    # With AVX2, oneDNN crashes in the gradient of a strided 1 x 1 convolution of under eight channels.
+    monkeypatch.setattr("torch.backends.mkldnn.enabled", False)
     run = shutil.copytree(RELEASED / "rays", tmp_path / "run")
     with safe_open(RELEASED / "rays/state.safetensors", "pt") as file:
         card = json.loads(file.metadata()["card"])

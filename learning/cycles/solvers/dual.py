@@ -26,7 +26,9 @@ ROUNDS = 5
 STEPS = 25
 """Each of the ROUNDS takes so many steps, and the next is SHARPENING times as sharp."""
 FULL_DIMENSION = 175
-"""Past it there are fewer steps, so that the bound takes less time than the weights did."""
+MOST_STEPS = 70
+"""Past that dimension there are fewer steps, so that the bound takes less time than the weights did. Below
+it steps are cheap, and there are more, which a badly conditioned program needs."""
 FILL = 0.3
 """The trace spread evenly over the start, since a direction that a factor lacks has no gradient."""
 MOST_PAIRS = 2e7
@@ -85,7 +87,7 @@ def improve(program: Program, cycles: CycleSet, dual: Dual) -> Dual:
     objective = _SoftMinimum(program, cycles)
     factors = [_square_factor(space.frame @ factor[space.chords]) for factor in (dual.low, dual.high)]
     descent = Descent(np.ravel(factors))
-    steps = round(STEPS * min(FULL_DIMENSION / space.dimension, 1) ** 1.5)
+    steps = min(round(STEPS * (FULL_DIMENSION / space.dimension) ** 1.5), MOST_STEPS)
     for turn in range(ROUNDS):
         descent.run(partial(objective.negative, FIRST_SHARPNESS * SHARPENING**turn), steps)
         descent.stiffen(SHARPENING)

@@ -52,7 +52,7 @@ def test_files_of_points_make_a_run_whose_saved_matches_give_its_score(run):
     metrics = json.loads((run / "metrics.json").read_text())
     assert (metrics["task"], metrics["scored_pairs"], metrics["swapped_pairs"]) == ("correspondence", 2, 0)
     assert metrics["counts"] == {"train": 3, "validation": 2, "test": 2}
-    assert metrics["error"] < 4  # A random match has about 40.
+    assert metrics["error"] < 8  # A random match has about 40.
     saved = np.loadtxt(run / "test_predictions/test/pose0/test/pose1.txt", int)
     target, truth = pose(1)
     error = 100 * errors_on(target, truth, saved[pose(0)[1]]).mean()

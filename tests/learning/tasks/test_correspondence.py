@@ -56,7 +56,8 @@ def test_files_of_points_make_a_run_whose_saved_matches_give_its_score(run):
     saved = np.loadtxt(run / "test_predictions/test/pose0/test/pose1.txt", int)
     target, truth = pose(1)
     error = 100 * errors_on(target, truth, saved[pose(0)[1]]).mean()
-    assert metrics["pairs"]["test/pose0.off"]["test/pose1.off"] == pytest.approx(error, abs=0.1)
+    # The run scores a sample of the points.
+    assert metrics["pairs"]["test/pose0.off"]["test/pose1.off"] == pytest.approx(error, rel=0.15)
 
 
 def test_a_run_matches_pairs_and_folders_alike(covers, poses, run, tmp_path):

@@ -55,9 +55,9 @@ def test_files_of_points_make_a_run_whose_saved_matches_give_its_score(run):
     assert metrics["error"] < 8  # A random match has about 40.
     saved = np.loadtxt(run / "test_predictions/test/pose0/test/pose1.txt", int)
     target, truth = pose(1)
-    error = 100 * errors_on(target, truth, saved[pose(0)[1]]).mean()
-    # The run scores a sample of the points.
-    assert metrics["pairs"]["test/pose0.off"]["test/pose1.off"] == pytest.approx(error, rel=0.15)
+    scored = np.random.default_rng(0).permutation(len(truth))[:1000]  # The run's own sample of the points.
+    error = 100 * errors_on(target, truth[scored], saved[pose(0)[1][scored]]).mean()
+    assert metrics["pairs"]["test/pose0.off"]["test/pose1.off"] == pytest.approx(error, abs=0.1)
 
 
 def test_a_run_matches_pairs_and_folders_alike(covers, poses, run, tmp_path):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from geometry.surface_map import ToricMap
     from hurwitz import Gluing, Ramification
 
-type SphereCover = "Gluing | Ramification | str | Sequence[Sequence[int]] | None"
+type SphereCover = Gluing | Ramification | str | Sequence[Sequence[int]] | None
 
 SPHERE_TYPE = "[[1,2]^6]"
 """The cover of Sections 5.2 and 5.3: k = 6, d = 3."""

@@ -23,12 +23,12 @@ FIRST_SHARPNESS = 20
 """From a softer start, the factors spend their first rounds far from the minimum that counts."""
 SHARPENING = 3
 ROUNDS = 5
+"""Each round is SHARPENING times as sharp as the last."""
 STEPS = 25
-"""Each of the ROUNDS takes so many steps, and the next is SHARPENING times as sharp."""
 FULL_DIMENSION = 175
 MOST_STEPS = 70
-"""Past that dimension there are fewer steps, so that the bound takes less time than the weights did. Below
-it steps are cheap, and there are more, which a badly conditioned program needs."""
+"""A round takes STEPS at FULL_DIMENSION. Past it there are fewer, as each is dear. Below it there are more,
+up to MOST_STEPS, which a badly conditioned program needs."""
 FILL = 0.3
 """The trace spread evenly over the start, since a direction that a factor lacks has no gradient."""
 MOST_PAIRS = 2e7

@@ -1,6 +1,7 @@
 """The optimisers, and the learning rate of each step."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import torch
@@ -75,15 +76,36 @@ class Muon(torch.optim.AdamW):
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """Roughly the nearest matrix whose singular values are one, by Newton-Schulz iteration.
-
-    X <- a X + (b G + c G G) X, where G = X X^T and (a, b, c) is `_QUINTIC`.
-    """
+    """Roughly the nearest matrix whose singular values are one, by Newton-Schulz iteration."""
     if len(matrix) > matrix.shape[1]:
         return orthogonalised(matrix.T).T
-    linear, cubic, quintic = _QUINTIC
     matrix = matrix / (matrix.norm() + 1e-7)
+    if _multiplies_in_single_precision(matrix):
+        return _iterated(matrix, _ITERATIONS)
     for _ in range(_ITERATIONS):
-        gram = matrix @ matrix.T
-        matrix = matrix.addmm(gram.addmm(gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear)
+        matrix = _iterated(matrix, 1)
     return matrix
+
+
+def _iterated(matrix: Tensor, times: int) -> Tensor:
+    """X <- Z X several times, where Z = a + b G + c G G, G = X X^T and (a, b, c) is `_QUINTIC`.
+
+    As G <- Z G Z, a wide X is needed only at the start and the end, which about halves the work. But each
+    turn multiplies the rounding error of G by a^2, so five turns need single precision.
+    """
+    linear, cubic, quintic = _QUINTIC
+    gram = matrix @ matrix.T
+    factors: list[Tensor] = []
+    for _ in range(times):
+        if factors:
+            gram = factors[-1] @ gram @ factors[-1]
+        factor = gram.addmm(gram, gram, beta=cubic, alpha=quintic)
+        factor.diagonal().add_(linear)
+        factors.append(factor)
+    return reduce(torch.matmul, reversed(factors)) @ matrix
+
+
+def _multiplies_in_single_precision(matrix: Tensor) -> bool:
+    """False under autocast, where a program has asked torch for less, and on a GPU, where many do."""
+    is_lowered = torch.backends.mkldnn.matmul.fp32_precision in ("bf16", "tf32")
+    return matrix.is_cpu and not is_lowered and not torch.is_autocast_enabled("cpu")

@@ -14,7 +14,7 @@ from torch import nn
 from hurwitz.errors import InputError
 from learning.nn.periodic import make_periodic
 from learning.training import checkpoints, trainer
-from learning.training.optimisers import build_optimiser
+from learning.training.optimisers import build_optimiser, orthogonalised
 from learning.training.processes import accelerator, spread
 from learning.training.runs import RunFolder
 from learning.training.settings import Schedule, choose, settings_of
@@ -129,6 +129,21 @@ def test_a_muon_step_has_the_gradients_singular_vectors_and_even_singular_values
     assert 0.6 < core.diag().min() < core.diag().max() < 1.25
     assert (core - core.diag().diag()).abs().max() < 1e-3
     torch.testing.assert_close(layer.bias.detach(), bias - rate)
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+@pytest.mark.parametrize("rank", [1, 5, 48])
+def test_orthogonalising_applies_the_quintic_to_singular_values_at_any_rank(rank, bfloat16):
+    torch.manual_seed(rank)
+    matrix = torch.randn(48, rank) * torch.logspace(0, -2, rank) @ torch.randn(rank, 192)
+    left, values, right = torch.linalg.svd(matrix.double() / matrix.norm(), full_matrices=False)
+    for _ in range(5):
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    with torch.autocast("cpu", torch.bfloat16, bfloat16):
+        found = orthogonalised(matrix).double()
+    assert torch.linalg.matrix_norm(found, 2) < 1.3
+    if not bfloat16:
+        assert torch.linalg.matrix_norm(found - left * values @ right, 2) < 0.01
 
 
 def test_another_run_is_never_overwritten(tmp_path):

@@ -94,13 +94,18 @@ class _Product(torch.autograd.Function):
         ctx.matrix = matrix
         if dense.is_cpu:
             return torch.from_numpy(matrix @ dense.detach().numpy()).to(dense.dtype)
-        entries = matrix.tocoo()
-        rows, columns, weights = (
-            torch.from_numpy(np.asarray(part)).to(dense.device) for part in (*entries.coords, entries.data)
-        )
-        terms = dense.index_select(0, columns) * weights.to(dense.dtype)[:, None]
-        return dense.new_zeros(matrix.shape[0], dense.shape[1]).index_add_(0, rows, terms)
+        return _product_in_torch(matrix, dense)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
         return None, _Product.apply(ctx.matrix.T, gradient)
+
+
+def _product_in_torch(matrix: csr_array, dense: Tensor) -> Tensor:
+    """The product on a device that SciPy cannot reach, as a sum over the matrix's entries."""
+    entries = matrix.tocoo()
+    rows, columns, weights = (
+        torch.from_numpy(np.asarray(part)).to(dense.device) for part in (*entries.coords, entries.data)
+    )
+    terms = dense.index_select(0, columns) * weights.to(dense.dtype)[:, None]
+    return dense.new_zeros(matrix.shape[0], dense.shape[1]).index_add_(0, rows, terms)

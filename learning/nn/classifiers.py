@@ -5,6 +5,7 @@ from typing import Any
 from torch import nn
 
 from hurwitz.errors import InputError, require
+from learning.nn.backbones import timm_model
 from learning.nn.depthwise import speed_up_depthwise
 from learning.nn.periodic import make_periodic
 
@@ -26,7 +27,7 @@ def classifier(
         return inception(channels, classes, periodic=periodic)
     options: Any = {"in_chans": channels, "num_classes": classes, "drop_path_rate": drop_path or None}
     try:
-        model = timm.create_model(name, pretrained and "." in name, **options)
+        model = timm_model(name, pretrained and "." in name, **options)
     except TypeError as error:
         raise InputError(f"{name} has no residual blocks to skip; set drop_path=0 ({error})") from error
     except (RuntimeError, OSError) as error:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hurwitz.errors import InputError, require
+from learning.nn.backbones import timm_model
 
 OWN_NETWORKS = ("unet", "paper")
 
@@ -120,7 +121,7 @@ def unet(
     if not timm.is_model(name):
         raise InputError(f"no network {name!r}; choose unet, paper or the name of a timm model")
     try:
-        backbone: Any = timm.create_model(name, pretrained, features_only=True, in_chans=channels)
+        backbone: Any = timm_model(name, pretrained, features_only=True, in_chans=channels)
     except RuntimeError as error:
         raise InputError(f"{name} cannot be the encoder: {error}") from error
     found = backbone.feature_info.channels()

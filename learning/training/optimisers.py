@@ -107,5 +107,5 @@ def _iterated(matrix: Tensor, times: int) -> Tensor:
 
 def _multiplies_in_single_precision(matrix: Tensor) -> bool:
     """False under autocast, where a program has asked torch for less, and on a GPU, where many do."""
-    is_lowered = torch.backends.mkldnn.matmul.fp32_precision in ("bf16", "tf32")
-    return matrix.is_cpu and not is_lowered and not torch.is_autocast_enabled("cpu")
+    asked = torch.backends.mkldnn.matmul.fp32_precision  # type: ignore[attr-defined]
+    return matrix.is_cpu and asked not in ("bf16", "tf32") and not torch.is_autocast_enabled("cpu")

@@ -100,9 +100,9 @@ def reproduce(data: Path, request: Request) -> Report:
 
 
 def _best_projection(request: Request) -> str:
-    """The grid that won benchmarks/projections.py, unless the preset or a `type` asks for a torus.
+    """The grid that benchmarks/projections.py favours, unless the preset or a `type` asks for a torus.
 
-    Upright shapes suit the panorama, in which a turn about z is a shift.
+    Upright shapes suit the panorama, in which a turn about z is a shift. Under any rotation the grids tie.
     """
     is_upright = request.settings.get("rotation") != "any"
     wants_torus = request.preset == "paper" or "type" in request.settings
